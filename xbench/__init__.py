@@ -1,0 +1,40 @@
+"""A benchmark harness for extreme multi-label classification.
+
+Names load on first use, so that a process imports only what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from xbench.data.dataset import Dataset
+    from xbench.data.formats import read_dataset
+    from xbench.errors import ConfigError, DataError, RankingError
+    from xbench.experiment.registry import get_method
+    from xbench.method import Method
+    from xbench.metrics.evaluation import evaluate
+
+__all__ = ["ConfigError", "DataError", "Dataset", "Method", "RankingError", "evaluate", "get_method", "read_dataset"]
+
+_MODULES = {
+    "ConfigError": "errors",
+    "DataError": "errors",
+    "Dataset": "data.dataset",
+    "Method": "method",
+    "RankingError": "errors",
+    "evaluate": "metrics.evaluation",
+    "get_method": "experiment.registry",
+    "read_dataset": "data.formats",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("xmc-bench")
+    if name not in _MODULES:
+        raise AttributeError(f"module 'xbench' has no attribute {name!r}")
+    return getattr(import_module(f"xbench.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

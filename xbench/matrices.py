@@ -1,0 +1,60 @@
+"""The one form that features and labels take: float32 CSR, sorted indices, no repeats, no stored zeros."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from xbench.errors import DataError
+
+Matrix: TypeAlias = Any
+"""A sparse or dense matrix of any kind."""
+
+
+def as_features(X: Matrix) -> csr_array:
+    """Return `X` in the standard form. It may share memory with `X`, which is never changed."""
+    return _standard(X, "the feature matrix")
+
+
+def as_labels(Y: Matrix) -> csr_array:
+    """Return `Y` in the standard form, with a one wherever it is positive, so that -1/+1 coding reads rightly."""
+    labels = _standard(Y, "the label matrix")
+    if (labels.data != 1).any():
+        labels = csr_array(labels > 0, dtype=np.float32)
+    return labels
+
+
+def as_examples(X: Matrix, Y: Matrix) -> tuple[csr_array, csr_array]:
+    """Return features and labels in the standard form, checked against each other."""
+    X, Y = as_features(X), as_labels(Y)
+    if X.shape[0] != Y.shape[0]:
+        raise DataError(f"the features have {X.shape[0]} rows, but the labels have {Y.shape[0]}")
+    if X.shape[0] == 0:
+        raise DataError("there are no rows")
+    return X, Y
+
+
+def row_of_each_entry(matrix: csr_array) -> np.ndarray:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def _standard(matrix: Matrix, what: str) -> csr_array:
+    try:
+        with np.errstate(over="ignore"):  # an overflow becomes inf, which is refused below
+            source = matrix if issparse(matrix) else np.asarray(matrix, dtype=np.float32)
+            standard = csr_array(source, dtype=np.float32) if source.ndim == 2 else None
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{what} is not a matrix of numbers: {error}") from error
+    if standard is None:
+        raise DataError(f"{what} must have two dimensions, but its shape is {source.shape}")
+    if not (standard.has_canonical_format and standard.data.all()):
+        standard = standard.copy()
+        standard.sum_duplicates()
+        standard.eliminate_zeros()
+    if not np.isfinite(standard.data).all():
+        row = row_of_each_entry(standard)[~np.isfinite(standard.data)][0]
+        raise DataError(f"{what} has a NaN or infinite value in row {row}")
+    if standard.indices.dtype != np.int32 and max(standard.nnz, *standard.shape) < 2**31:
+        # Several of scikit-learn's estimators refuse 64-bit indices.
+        standard.indices, standard.indptr = standard.indices.astype(np.int32), standard.indptr.astype(np.int32)
+    return standard

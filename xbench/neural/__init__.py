@@ -1,0 +1,1 @@
+"""The one torch training loop, and the layers and decoders of the neural methods."""

@@ -1,0 +1,1 @@
+"""From an experiment's results to tables and a page."""
