@@ -1,0 +1,78 @@
+"""The entries of sparse matrices, as readers gather and check them and writers spell them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy.sparse import csr_array
+
+from xbench.data.formats.source import Source
+
+
+class Entries:
+    """Rows of a CSR matrix, gathered in pieces."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._lengths = [np.zeros(1, np.int32)]
+        self._ids = [np.empty(0, np.int32)]
+        self._values = [np.empty(0, dtype)]
+
+    def extend(self, lengths: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
+        self._lengths.append(lengths)
+        self._ids.append(ids)
+        self._values.append(values)
+
+    def matrix(self, width: int) -> csr_array:
+        """Join the pieces, freeing them on the way. Repeats and zeros stay."""
+        indptr = np.cumsum(_drain(self._lengths), dtype=np.int64)
+        if indptr[-1] < 2**31:
+            indptr = indptr.astype(np.int32)  # or scipy widens the ids to match
+        return csr_array((_drain(self._values), _drain(self._ids), indptr), shape=(len(indptr) - 1, width))
+
+
+def _drain(pieces: list[np.ndarray]) -> np.ndarray:
+    joined = np.concatenate(pieces)
+    pieces.clear()
+    return joined
+
+
+def row_holding(indptr: np.ndarray, entry: int | np.integer) -> int:
+    return int(np.searchsorted(indptr, entry, side="right")) - 1
+
+
+def repeats(matrix: csr_array) -> np.ndarray:
+    """Sort each row in place, and return the positions of entries in the same column as the one before."""
+    matrix.sort_indices()
+    if matrix.has_canonical_format:
+        return np.empty(0, np.intp)
+    return np.setdiff1d(np.flatnonzero(np.diff(matrix.indices) == 0) + 1, matrix.indptr)
+
+
+def narrowed(values: np.ndarray) -> np.ndarray:
+    """Return float32 values, infinite where they overflow."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return values.astype(np.float32, copy=False)
+
+
+def check_finite(source: Source, matrix: csr_array) -> None:
+    """Refuse a matrix from a binary file, which has no lines to name, if a value is NaN or infinite."""
+    finite = np.isfinite(matrix.data)
+    if not finite.all():
+        row = row_holding(matrix.indptr, np.argmin(finite))
+        raise source.error(f"row {row} (from 0) has a value that is NaN, infinite or too large for {matrix.dtype}")
+
+
+def ids_by_row(matrix: csr_array) -> Iterator[list[int]]:
+    for start, end in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
+        yield matrix.indices[start:end].tolist()
+
+
+def pairs_by_row(matrix: csr_array, joint: str = ":") -> Iterator[list[str]]:
+    """Spell each row's entries, with the fewest digits that give the same float32 back."""
+    for start, ids in zip(matrix.indptr, ids_by_row(matrix), strict=False):
+        values = matrix.data[start : start + len(ids)]
+        spelled = values.astype(str)
+        # Readers round twice, by way of float64, which takes a very few of the shortest spellings astray.
+        astray = spelled.astype(np.float64).astype(np.float32) != values
+        spelled[astray] = values[astray].astype(np.float64).astype(str)
+        yield [f"{i}{joint}{value.removesuffix('.0')}" for i, value in zip(ids, spelled.tolist(), strict=True)]

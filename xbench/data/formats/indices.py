@@ -1,0 +1,49 @@
+"""Files of row and label numbers: the Repository's splits, and the LF- sets' filters."""
+
+import re
+from array import array
+from pathlib import Path
+
+import numpy as np
+
+from xbench.data.formats import limits
+from xbench.data.formats.source import Source, excerpt
+
+
+def read_split_columns(path: str | Path) -> np.ndarray:
+    """Read a `*_trSplit.txt` or `*_tstSplit.txt` file as (splits, rows), counting rows from 0."""
+    source = Source(Path(path))
+    table, lines = _read_integers(source, lowest=1)
+    if not lines:
+        raise source.error("it has no rows")
+    for split, rows in enumerate(table.T):
+        repeated = np.setdiff1d(np.arange(len(rows)), np.unique(rows, return_index=True)[1])
+        if repeated.size:
+            raise source.error(f"column {split + 1} lists row {rows[repeated[0]]} twice", lines[repeated[0]])
+    return np.ascontiguousarray(table.T - 1)
+
+
+def read_filter_pairs(path: str | Path) -> np.ndarray:
+    """Read a `filter_labels` file as (pairs, 2): a row and a label, both from 0."""
+    return _read_integers(Source(Path(path)), lowest=0, width=2)[0]
+
+
+def _read_integers(source: Source, lowest: int, width: int = 0) -> tuple[np.ndarray, array]:
+    """Return a table of whole numbers, and the line of each of its rows."""
+    numbers, lines = array("q"), array("q")
+    for line_number, line in source.lines():
+        fields = re.findall(r"[^\s,;]+", line.partition("#")[0])
+        if not fields:
+            continue
+        width = width or len(fields)
+        if len(fields) != width:
+            raise source.error(f"expected {width} numbers, but found {len(fields)}", line_number)
+        for field in fields:
+            # numpy's savetxt and MATLAB's save spell whole numbers as 1.2e+01.
+            number = float(field) if re.fullmatch(r"[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?", field) else np.nan
+            if not (number.is_integer() and lowest <= number <= limits.MAX_COUNT):
+                cause = f"expected a whole number from {lowest} to {limits.MAX_COUNT:,}, but found {excerpt(field)}"
+                raise source.error(cause, line_number)
+            numbers.append(int(number))
+        lines.append(line_number)
+    return np.array(numbers, dtype=np.int64).reshape(len(lines), width), lines

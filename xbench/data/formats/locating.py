@@ -1,0 +1,54 @@
+"""Finding the file that is meant: the dataset in a bare zip, and the labels that lie beside a file."""
+
+import re
+from pathlib import Path
+
+from xbench.data.formats.recognition import recognise
+from xbench.data.formats.source import COMPRESSIONS, Source
+
+_SIDE_FILES = re.compile(
+    r"(readme|licen[cs]e|filter_labels).*|.*(_trsplit|_tstsplit|\.labels)\..*|.*\.(md|pdf|bib|xml)(\.\w+)?",
+    re.IGNORECASE,
+)
+
+
+def locate(path: str | Path) -> tuple[Source, str]:
+    """Return the file and its kind. A zip stands for the one file in it that is not a side file."""
+    source = Source(Path(path))
+    kind = recognise(source)
+    if kind != "zip":
+        return source, kind
+    members = source.members()
+    candidates = members if len(members) == 1 else [m for m in members if not _SIDE_FILES.fullmatch(m.path.name)]
+    if len(candidates) != 1:
+        advice = f"name the member to read, as in {source.path.name}/MEMBER"
+        raise source.error(f"{advice}; the zip holds {source.list_members()}")
+    kind = recognise(candidates[0])
+    if kind == "zip":
+        raise candidates[0].error("it is a zip inside a zip; unpack the outer one first")
+    return candidates[0], kind
+
+
+def split_suffixes(path: Path) -> tuple[str, str, str]:
+    """Split "a.b.arff.gz" into "a.b", ".arff" and ".gz"."""
+    packing = path.suffix if path.suffix.lower() in COMPRESSIONS else ""
+    plain = Path(path.stem) if packing else path
+    return plain.stem, plain.suffix, packing
+
+
+def label_matrix_path(path: Path) -> Path:
+    """Where the label matrix of a pair is written, and is looked for when none is named."""
+    stem, suffix, packing = split_suffixes(path)
+    return path.with_name(f"{stem}.labels{suffix}{packing}")
+
+
+def xml_path(path: Path) -> Path:
+    return path.with_name(f"{split_suffixes(path)[0]}.xml")
+
+
+def find_xml(arff: Source) -> Source | None:
+    """The XML of the same stem; Mulan's "name-train.arff" and "name-test.arff" share "name.xml"."""
+    own = xml_path(arff.path)
+    shared = own.with_name(re.sub(r"[-_](train|test)\.xml$", ".xml", own.name))
+    paths = [path.with_suffix(suffix) for path in (own, shared) for suffix in (".xml", ".XML", ".xml.gz")]
+    return next((Source(path) for path in paths if Source(path).exists()), None)

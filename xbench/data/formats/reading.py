@@ -1,0 +1,88 @@
+"""Reading datasets, labels and scores from files of any format."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import cast
+
+from scipy.sparse import csr_array
+
+from xbench.data.dataset import Dataset
+from xbench.data.formats.locating import locate
+from xbench.data.formats.parts import Documents, Matrices, Options
+from xbench.data.formats.stacking import stack
+
+_TAKES_LABELS = ("arff", "pyxclib", "npz")
+_TAKES_COLUMNS = ("table", "json_lines")
+
+
+def read_dataset(
+    path: str | Path,
+    labels: str | Path | None = None,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    label_separator: str | None = None,
+) -> Dataset:
+    """Read a dataset, whose format is recognised by its content.
+
+    Parameters
+    ----------
+    path : the file, which may be compressed, or a member of a zip, as in "Bibtex.zip/Bibtex/Bibtex_data.txt"
+    labels : Mulan's XML, or the label matrix of a pyxclib or .npz pair
+    text_column, label_column : the columns of a table, or the keys of JSON lines, if their names are not usual ones
+    label_separator : what stands between the labels in one cell, if the file leaves that in doubt
+
+    Raises
+    ------
+    DataError : naming the file, the line and the cause, if it is broken or ambiguous
+    """
+    return _join([_read_part(path, labels, text_column, label_column, label_separator)], label_separator)
+
+
+def read_train_test(
+    train: str | Path,
+    test: str | Path,
+    *,
+    labels: str | Path | None = None,
+    train_labels: str | Path | None = None,
+    test_labels: str | Path | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    label_separator: str | None = None,
+) -> tuple[Dataset, int]:
+    """Read two files as one dataset, training rows first, and return it with the number of training rows.
+
+    The index base, the widths, the vocabulary and the label names are decided once for both. `labels` is an XML that
+    serves both files; `train_labels` and `test_labels` serve one each.
+    """
+    first = _read_part(train, train_labels or labels, text_column, label_column, label_separator)
+    second = _read_part(test, test_labels or labels, text_column, label_column, label_separator)
+    if first.format != second.format and not (isinstance(first, Documents) and isinstance(second, Documents)):
+        raise second.source.error(f"its format is {second.format}, but that of {first.source} is {first.format}")
+    if first.format in ("pyxclib", "npz") and labels and not (train_labels or test_labels):
+        raise first.source.error("one label matrix cannot serve two files; give train_labels and test_labels")
+    return _join([first, second], label_separator), first.n_rows
+
+
+def _read_part(path: str | Path, labels: str | Path | None, *columns: str | None) -> Matrices | Documents:
+    source, kind = locate(path)
+    if kind == "xml":
+        raise source.error("it is XML; give Mulan's ARFF file as the dataset, and its XML as the labels")
+    options = Options(None if labels is None else locate(labels)[0], *columns)
+    # Imported by name, so that only the formats that need numba load it.
+    part: Matrices | Documents = import_module(f"{__package__}.{kind}").read(source, options)
+    if labels is not None and kind not in _TAKES_LABELS:
+        raise source.error(f"a {part.format} file holds its own labels, so {labels} cannot be used with it")
+    if any(columns) and kind not in _TAKES_COLUMNS:
+        raise source.error(f"text_column, label_column and label_separator do not apply to a {part.format} file")
+    if part.n_rows == 0:
+        raise source.error("it has no rows")
+    return part
+
+
+def _join(parts: list[Matrices | Documents], label_separator: str | None) -> Dataset:
+    if isinstance(parts[0], Matrices):
+        return stack(cast(list[Matrices], parts))
+    from xbench.data.formats.vectorising import vectorise
+
+    return vectorise(cast(list[Documents], parts), label_separator)
