@@ -1,6 +1,17 @@
 """File formats, one reader a file. docs/formats.md describes them."""
 
 from xbench.data.formats.indices import read_filter_pairs, read_split_columns
-from xbench.data.formats.reading import read_dataset, read_train_test
+from xbench.data.formats.reading import read_dataset, read_labels, read_scores, read_train_test
+from xbench.data.formats.writing import WRITE_FORMATS, write_dataset, written_paths
 
-__all__ = ["read_dataset", "read_filter_pairs", "read_split_columns", "read_train_test"]
+__all__ = [
+    "WRITE_FORMATS",
+    "read_dataset",
+    "read_filter_pairs",
+    "read_labels",
+    "read_scores",
+    "read_split_columns",
+    "read_train_test",
+    "write_dataset",
+    "written_paths",
+]

@@ -36,6 +36,25 @@ def _drain(pieces: list[np.ndarray]) -> np.ndarray:
     return joined
 
 
+def compressed(
+    source: Source, values: np.ndarray, ids: np.ndarray, indptr: np.ndarray, shape: tuple[int, int]
+) -> csr_array:
+    """Build a CSR matrix from a binary file's arrays, checking all that SciPy's compiled code takes on trust."""
+    sound = (
+        ids.dtype.kind in "iu"
+        and indptr.dtype.kind in "iu"
+        and len(indptr) == shape[0] + 1
+        and indptr[0] == 0
+        and indptr[-1] == len(ids) == len(values)
+        and (indptr[:-1] <= indptr[1:]).all()
+        and (len(ids) == 0 or 0 <= ids.min() <= ids.max() < shape[1])
+    )
+    if not sound:
+        raise source.error("it is damaged: the indices of a sparse matrix do not fit its shape or its values")
+    index = np.int32 if len(ids) < 2**31 else np.int64
+    return csr_array((values, ids.astype(index), indptr.astype(index)), shape=shape)
+
+
 def row_holding(indptr: np.ndarray, entry: int | np.integer) -> int:
     return int(np.searchsorted(indptr, entry, side="right")) - 1
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from xbench.data.formats.parts import NO_OPTIONS, Options
 from xbench.data.formats.recognition import recognise
 from xbench.data.formats.source import COMPRESSIONS, Source
 
@@ -12,10 +13,10 @@ _SIDE_FILES = re.compile(
 )
 
 
-def locate(path: str | Path) -> tuple[Source, str]:
+def locate(path: str | Path, options: Options = NO_OPTIONS) -> tuple[Source, str]:
     """Return the file and its kind. A zip stands for the one file in it that is not a side file."""
     source = Source(Path(path))
-    kind = recognise(source)
+    kind = recognise(source, options)
     if kind != "zip":
         return source, kind
     members = source.members()
@@ -23,7 +24,7 @@ def locate(path: str | Path) -> tuple[Source, str]:
     if len(candidates) != 1:
         advice = f"name the member to read, as in {source.path.name}/MEMBER"
         raise source.error(f"{advice}; the zip holds {source.list_members()}")
-    kind = recognise(candidates[0])
+    kind = recognise(candidates[0], options)
     if kind == "zip":
         raise candidates[0].error("it is a zip inside a zip; unpack the outer one first")
     return candidates[0], kind

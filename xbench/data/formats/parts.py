@@ -1,11 +1,15 @@
 """What a reader is asked, and what it gives back for one file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from scipy.sparse import csr_array
 
+from xbench.data.dataset import Dataset
+from xbench.data.formats.entries import ids_by_row
 from xbench.data.formats.source import Source
+from xbench.errors import DataError
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,9 @@ class Options:
     text_column: str | None = None
     label_column: str | None = None
     label_separator: str | None = None
+
+
+NO_OPTIONS = Options()
 
 
 @dataclass
@@ -53,3 +60,15 @@ class Documents:
         self.texts.append(text)
         self.labels.append(labels)
         self.lines.append(line)
+
+
+def documents_of(dataset: Dataset) -> Iterator[tuple[str, list[str]]]:
+    """Yield each row's text and label names, for a writer. Padded ids stand for names, and sort as the ids do."""
+    if dataset.text is None:
+        raise DataError("this format holds raw text, and the dataset has none; use 'repository'")
+    if dataset.Y.nnz == 0 or any("\0" in text for text in dataset.text):
+        raise DataError("a file of raw text needs at least one label, and cannot hold a zero byte")
+    digits = len(str(dataset.n_labels - 1))
+    names = dataset.label_names or [f"{label:0{digits}}" for label in range(dataset.n_labels)]
+    for text, labels in zip(dataset.text, ids_by_row(dataset.Y), strict=True):
+        yield text, [names[label] for label in labels]

@@ -8,10 +8,12 @@ from scipy.sparse import csr_array
 
 from xbench.data.dataset import Dataset
 from xbench.data.formats.locating import locate
+from xbench.data.formats.pairs import MATRIX_KINDS, labels_beside, read_matrix
 from xbench.data.formats.parts import Documents, Matrices, Options
 from xbench.data.formats.stacking import stack
+from xbench.matrices import as_labels
 
-_TAKES_LABELS = ("arff", "pyxclib", "npz")
+_TAKES_LABELS = ("arff", *MATRIX_KINDS)
 _TAKES_COLUMNS = ("table", "json_lines")
 
 
@@ -59,16 +61,41 @@ def read_train_test(
     second = _read_part(test, test_labels or labels, text_column, label_column, label_separator)
     if first.format != second.format and not (isinstance(first, Documents) and isinstance(second, Documents)):
         raise second.source.error(f"its format is {second.format}, but that of {first.source} is {first.format}")
-    if first.format in ("pyxclib", "npz") and labels and not (train_labels or test_labels):
+    if first.format in MATRIX_KINDS and labels and not (train_labels or test_labels):
         raise first.source.error("one label matrix cannot serve two files; give train_labels and test_labels")
     return _join([first, second], label_separator), first.n_rows
 
 
-def _read_part(path: str | Path, labels: str | Path | None, *columns: str | None) -> Matrices | Documents:
+def read_labels(
+    path: str | Path,
+    labels: str | Path | None = None,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    label_separator: str | None = None,
+) -> csr_array:
+    """Read a lone label matrix, or the labels of any dataset. The arguments are those of `read_dataset`."""
     source, kind = locate(path)
+    if kind in MATRIX_KINDS and labels is None and labels_beside(source) is None:
+        return as_labels(read_matrix(source, "labels"))
+    return read_dataset(
+        path, labels, text_column=text_column, label_column=label_column, label_separator=label_separator
+    ).Y
+
+
+def read_scores(path: str | Path) -> csr_array:
+    """Read another tool's predictions, as pyxclib's sparse text or SciPy's .npz, with sorted indices.
+
+    Stored zeros and negative scores stay, since only an absent label is not ranked; float64 creates no ties.
+    """
+    return read_matrix(locate(path)[0], "scores")
+
+
+def _read_part(path: str | Path, labels: str | Path | None, *columns: str | None) -> Matrices | Documents:
+    options = Options(None if labels is None else locate(labels)[0], *columns)
+    source, kind = locate(path, options)
     if kind == "xml":
         raise source.error("it is XML; give Mulan's ARFF file as the dataset, and its XML as the labels")
-    options = Options(None if labels is None else locate(labels)[0], *columns)
     # Imported by name, so that only the formats that need numba load it.
     part: Matrices | Documents = import_module(f"{__package__}.{kind}").read(source, options)
     if labels is not None and kind not in _TAKES_LABELS:

@@ -3,6 +3,8 @@
 import re
 from itertools import islice
 
+from xbench.data.formats.columns import header_readings, names_columns
+from xbench.data.formats.parts import NO_OPTIONS, Options
 from xbench.data.formats.source import Source, excerpt
 
 _SIGNATURES = {
@@ -14,21 +16,23 @@ _SIGNATURES = {
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|.{257}ustar(\x00|  \x00)": "an archive other than zip; unpack it first",
     rb"version https://git-lfs": "a Git LFS pointer, not the data; fetch it with `git lfs pull`",
 }
-_FIRST_LINES = {
+_OPENINGS = {
     "web page": r"<(!doctype\s+html|html|head|body)",
     "xml": r"<(\?xml|!doctype|!--|labels)",
     "arff": r"@(relation|attribute)\b",
+    "json_lines": r"""\{\s*["'}]|\[\s*\{|[\[{]$""",
+    "fasttext": r"__label__",
+}
+_NUMERIC_OPENINGS = {
     "repository": r"-?\d+\s+-?\d+\s+-?\d+\s*(#|$)",
     "pyxclib": r"-?\d+\s+-?\d+\s*(#|$)",
-    "json_lines": r'\{\s*["\'}]|\[\s*\{|[\[{]$',
-    "fasttext": r"__label__",
     "libsvm": r"[-+\d.,\s]*(qid|\d):[-+.\dni]\S*(\s+\S+:|\s*#|$)|\d+(,\s*\d+)*\s*(#|$)",
 }
-_LINES_SEEN = 50
+_LINES_SEEN, _CHARACTERS_SEEN = 50, 2000
 
 
-def recognise(source: Source) -> str:
-    """Name the reader's module, or else say "zip" or "xml". Text that is nothing else is taken for a table."""
+def recognise(source: Source, options: Options = NO_OPTIONS) -> str:
+    """Name the reader's module, or else say "zip" or "xml"."""
     head = source.head(512)
     if source.is_zip():
         return _kind_of_zip(source)
@@ -38,26 +42,34 @@ def recognise(source: Source) -> str:
         if re.match(signature, head, re.DOTALL):
             raise source.error(f"it is {description}")
 
-    stripped = (line.strip() for _, line in source.lines())
+    stripped = (line.strip()[:_CHARACTERS_SEEN] for _, line in source.lines())
     lines = list(islice((line for line in stripped if line and line[0] not in "#%"), _LINES_SEEN))
     if not lines:
         raise source.error("it is empty, or holds only comments")
-    starts = [line[:1000] for line in lines]
-    kind = next((kind for kind, pattern in _FIRST_LINES.items() if re.match(pattern, starts[0], re.IGNORECASE)), None)
-    if kind == "web page" or (kind == "xml" and any("<html" in start.lower() for start in starts)):
+    kind = _kind_of_text(lines, options)
+    if kind == "web page" or (kind == "xml" and any("<html" in line.lower() for line in lines)):
         raise source.error(f"it is a web page, not data, as a failed download leaves; it begins {excerpt(lines[0])}")
-    return kind or _kind_of_later_lines(starts)
+    return kind
 
 
-def _kind_of_later_lines(starts: list[str]) -> str:
-    """Go by the other lines where the first is broken or has no labels, so that the right reader names the fault."""
-    if any(re.search(r"(^| )__label__\S", start) for start in starts):
+def _kind_of_text(lines: list[str], options: Options) -> str:
+    if kind := _opening(lines[0], _OPENINGS):
+        return kind
+    # Before the numeric formats, since a title above the header can look like anything.
+    if any(names_columns(names, options) for line in lines for _, names in header_readings(line)):
+        return "table"
+    # Where the first line is broken or has no labels, go by the others, so that the right reader names the fault.
+    if any(re.search(r"(^| )__label__\S", line) for line in lines):
         return "fasttext"
-    if sum(bool(re.match(r"[\d,]*\s*\d+:\S+( +\d+:|$)", start)) for start in starts) >= len(starts) / 2:
+    if kind := _opening(lines[0], _NUMERIC_OPENINGS):
+        return kind
+    if sum(bool(re.match(r"([\d,]+\s+)?\d+:\S+( +\d+:|$)", line)) for line in lines) >= len(lines) / 2:
         return "libsvm"
-    if any(start.lower().startswith("@attribute ") for start in starts):
-        return "arff"
-    return "table"
+    return "arff" if any(line.lower().startswith("@attribute ") for line in lines) else "table"
+
+
+def _opening(line: str, patterns: dict[str, str]) -> str | None:
+    return next((kind for kind, pattern in patterns.items() if re.match(pattern, line, re.IGNORECASE)), None)
 
 
 def _kind_of_zip(source: Source) -> str:

@@ -81,7 +81,7 @@ def scan(text: np.ndarray, labelled: bool) -> tuple:
 
 @njit(inline="always")
 def _ends_token(byte: int) -> bool:
-    return byte == _SPACE or byte == _NEWLINE or byte == _TAB or byte == _HASH  # noqa: SIM109 (a tuple is slower)
+    return (byte == _SPACE) | (byte == _NEWLINE) | (byte == _TAB) | (byte == _HASH)
 
 
 @njit(inline="always")

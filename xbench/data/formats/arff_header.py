@@ -1,0 +1,133 @@
+"""An ARFF file's attributes, and which of them are labels: Mulan names those in an XML file, MEKA counts them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from xml.parsers import expat
+
+from xbench.data.formats.locating import find_xml
+from xbench.data.formats.source import Source, excerpt, shortlist
+
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_VALUE = re.compile(rf"""((?:{QUOTED}|[^,'"])*+),""")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_UNCOMMENTED = re.compile(rf"""(?:(?<![^\s,{{])(?:{QUOTED})|[^%])*+""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    values: tuple[str, ...] | None
+    """None if it is numeric."""
+    line: int = field(compare=False)
+
+
+def statements(source: Source) -> Iterator[tuple[int, str]]:
+    """Yield the numbered lines, without comments or blank ones."""
+    for number, line in source.lines():
+        if "%" in line:
+            line = _UNCOMMENTED.findall(line)[0]
+        if line := line.strip():
+            yield number, line
+
+
+def unquoted(token: str) -> str:
+    token = token.strip()
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def quoted(name: str) -> str:
+    escaped = re.sub(r"(['\\])", r"\\\1", name)
+    return "'" + escaped.translate({ord(char): f"\\{letter}" for letter, char in _ESCAPES.items()}) + "'"
+
+
+def split_values(source: Source, text: str, line: int) -> list[str]:
+    """Split at the commas that are outside quotes."""
+    if "'" not in text and '"' not in text:
+        return text.split(",")
+    values, at, text = [], 0, text + ","
+    while at < len(text):
+        if not (value := _VALUE.match(text, at)):
+            raise source.error("a quote is not closed", line)
+        values.append(value[1])
+        at = value.end()
+    return values
+
+
+def read_header(source: Source, lines: Iterator[tuple[int, str]]) -> tuple[str, list[Attribute]]:
+    """Consume `lines` up to `@data`, and return the relation's name and the attributes."""
+    relation = ""
+    attributes: list[Attribute] = []
+    for number, line in lines:
+        if line.lower() == "@data":
+            return relation, attributes
+        if line.lower().startswith("@relation"):
+            relation = line[len("@relation") :]
+        elif declaration := _ATTRIBUTE.fullmatch(line):
+            attributes.append(_attribute(source, unquoted(declaration[1]), declaration[2], number))
+        else:
+            raise source.error(f"expected @attribute NAME TYPE or @data, but found {excerpt(line)}", number)
+    raise source.error("it ends before its @data line")
+
+
+def _attribute(source: Source, name: str, kind: str, line: int) -> Attribute:
+    if re.fullmatch(r"(numeric|real|integer)(\s*\[.*\])?", kind, re.IGNORECASE):
+        return Attribute(name, None, line)
+    if not (kind.startswith("{") and kind.endswith("}")):
+        cause = f"attribute {excerpt(name)} has the type {excerpt(kind)}, but only numeric and nominal ones are read"
+        raise source.error(f"{cause}; give raw text as CSV or JSON lines", line)
+    values = tuple(map(unquoted, split_values(source, kind[1:-1], line)))
+    if len(set(values)) < len(values):
+        raise source.error(f"attribute {excerpt(name)} lists a value twice", line)
+    return Attribute(name, values, line)
+
+
+def find_labels(
+    source: Source, relation: str, attributes: list[Attribute], xml: Source | None
+) -> tuple[str, list[int]]:
+    """Return the dialect, and the positions of the labels among the attributes."""
+    option = re.search(r"""(?<![^\s:'"])-[Cc]\s*(-?[0-9]{1,18})(?![^\s'"])""", relation)
+    if xml is None and option:
+        count, positions = int(option[1]), list(range(len(attributes)))
+        if not 0 < abs(count) < len(attributes):
+            raise source.error(f"'-C {count}' leaves no labels or no features among {len(attributes)} attributes")
+        return "meka", positions[:count] if count > 0 else positions[count:]
+
+    xml = xml or find_xml(source)
+    if xml is None:
+        advice = "give Mulan's XML file as the labels, or add MEKA's '-C n' to the @relation line"
+        raise source.error(f"it does not say which attributes are labels; {advice}")
+    names = _label_names(xml)
+    if missing := names - {attribute.name for attribute in attributes}:
+        raise source.error(f"it has no attribute for these labels of {xml}: {shortlist(sorted(missing), 5)}")
+    return "mulan", [position for position, attribute in enumerate(attributes) if attribute.name in names]
+
+
+def _label_names(xml: Source) -> set[str]:
+    """The names of all `label` elements, however they nest."""
+    names = set()
+    parser = expat.ParserCreate()
+
+    def refuse_entity(*_: object) -> None:
+        raise xml.error("it declares XML entities, which are not expanded", parser.CurrentLineNumber)
+
+    def collect(tag: str, attributes: dict[str, str]) -> None:
+        if tag.rpartition(":")[2].lower() == "label":
+            name = next((value for key, value in attributes.items() if key.lower() == "name"), None)
+            if name is None:
+                raise xml.error("a label has no name", parser.CurrentLineNumber)
+            names.add(name)
+
+    parser.EntityDeclHandler, parser.StartElementHandler = refuse_entity, collect
+    # The text is decoded already, so the declaration goes, and with it its demand to stand first.
+    text = re.sub(r"<\?xml\s[^>\n]*>", "", "\n".join(line for _, line in xml.lines()), count=1)
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        raise xml.error(f"expected Mulan's XML: {expat.ErrorString(error.code)}", error.lineno) from error
+    if not names:
+        raise xml.error("it has no <label name=...> element")
+    return names

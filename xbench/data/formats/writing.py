@@ -1,0 +1,101 @@
+"""Writing a Dataset in any of the formats that are read."""
+
+import gzip
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from xbench.data.dataset import Dataset
+from xbench.data.formats.locating import label_matrix_path, split_suffixes, xml_path
+from xbench.data.formats.source import COMPRESSIONS
+from xbench.errors import DataError, unknown
+from xbench.files import replacing
+
+
+@dataclass(frozen=True)
+class _Writer:
+    module: str
+    suffixes: tuple[str, ...]
+    function: str = "write"
+    second_path: Callable[[Path], Path] | None = None
+
+
+_WRITERS = {
+    "repository": _Writer("repository", (".txt",)),
+    "libsvm": _Writer("libsvm", (".svm", ".libsvm")),
+    "pyxclib": _Writer("pyxclib", (), second_path=label_matrix_path),
+    "npz": _Writer("npz", (".npz",), second_path=label_matrix_path),
+    "mulan": _Writer("arff", (".arff",), "write_mulan", second_path=xml_path),
+    "meka": _Writer("arff", (), "write_meka"),
+    "matlab": _Writer("matlab", (".mat",)),
+    "csv": _Writer("table", (".csv",)),
+    "tsv": _Writer("table", (".tsv",), "write_tsv"),
+    "jsonl": _Writer("json_lines", (".jsonl", ".ndjson", ".json")),
+    "fasttext": _Writer("fasttext", (".fasttext", ".ft")),
+}
+WRITE_FORMATS = tuple(_WRITERS)
+
+
+def written_paths(path: str | Path, format: str | None = None) -> list[Path]:
+    """The files that `write_dataset` would write: `path`, and a second one if the format keeps its labels apart."""
+    path = Path(path)
+    second_path = _writer(path, format).second_path
+    paths = [path, second_path(path)] if second_path else [path]
+    if len(set(paths)) < len(paths):
+        raise DataError(f"{path}: that name is needed for the labels' file; end it in .arff")
+    return paths
+
+
+def write_dataset(dataset: Dataset, path: str | Path, format: str | None = None) -> list[Path]:
+    """Write `dataset`, and return the files written. A failure leaves any earlier files as they were.
+
+    The suffix of `path` chooses the format, unless one of `WRITE_FORMATS` is named. A last suffix of .gz, .bz2 or .xz
+    compresses the file.
+    """
+    paths = written_paths(path, format)
+    writer = _writer(paths[0], format)
+    write = getattr(import_module(f"{__package__}.{writer.module}"), writer.function)
+    try:
+        _check_writable(dataset, paths)
+        # The inner stack closes every file before the outer one renames any.
+        with ExitStack() as renames, ExitStack() as files:
+            write(dataset, *[_open(files, renames.enter_context(replacing(target)), target) for target in paths])
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from error
+    except (OSError, UnicodeEncodeError) as error:
+        raise DataError(f"{path}: cannot be written: {getattr(error, 'strerror', error)}") from error
+    return paths
+
+
+def _writer(path: Path, format: str | None) -> _Writer:
+    suffix = split_suffixes(path)[1].lower()
+    if suffix == ".zip" or not path.name:
+        raise DataError(f"{path}: folders and zips are not written; name a file, ending in .gz to compress it")
+    if format is not None:
+        if format.lower() not in _WRITERS:
+            raise DataError(unknown("format", format, _WRITERS))
+        return _WRITERS[format.lower()]
+    by_suffix = {known: writer for writer in _WRITERS.values() for known in writer.suffixes}
+    if suffix not in by_suffix:
+        raise DataError(f"{path}: name a format, or end the file's name in one of {', '.join(by_suffix)}")
+    return by_suffix[suffix]
+
+
+def _check_writable(dataset: Dataset, paths: list[Path]) -> None:
+    if not (dataset.n_features and dataset.n_labels):
+        raise DataError("the dataset has no features or no labels")
+    if dataset.label_names and len(set(dataset.label_names) - {""}) < dataset.n_labels:
+        raise DataError("the labels' names must differ from each other, and not be empty")
+    if folder := next((path for path in paths if path.is_dir()), None):
+        raise DataError(f"{folder.name} is a folder")
+
+
+def _open(stack: ExitStack, temporary: Path, target: Path) -> BinaryIO:
+    file: BinaryIO = stack.enter_context(temporary.open("wb"))
+    packing = split_suffixes(target)[2].lower()
+    if packing == ".gz":  # with no name or time in its header, so that the same data gives the same bytes
+        return cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0)))
+    return stack.enter_context(COMPRESSIONS[packing][1](file, "wb")) if packing else file
