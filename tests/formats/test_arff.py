@@ -90,6 +90,12 @@ def test_broken_xml_is_refused(save, xml, cause):
         read_dataset(save(MULAN), save(xml, "labels.xml"))
 
 
+def test_count_and_xml_that_disagree_are_refused_unless_the_xml_is_given(save, refused):
+    xml, path = save(XML, "set.xml"), save(MULAN.replace("@relation r", "@relation 'r -C 1'"), "set.arff")
+    refused(path, "mean different labels")
+    assert read_dataset(path, xml).label_names == ["a", "b"]
+
+
 def test_xml_is_not_a_dataset(save, refused):
     refused(save(XML), "give Mulan's ARFF file")
 

@@ -15,7 +15,7 @@ from xbench.data.formats import WRITE_FORMATS, read_dataset, scanner, write_data
 from xbench.errors import DataError
 
 TEXT_FORMATS = ("csv", "tsv", "jsonl", "fasttext")
-EXAMPLES = int(os.environ.get("XBENCH_EXAMPLES", 25))
+EXAMPLES = int(os.environ.get("XBENCH_EXAMPLES", 25))  # raise it for a deeper search
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=EXAMPLES)
 
 AWKWARD = "ab1 ,;|'\"\\%{}[]=+-@#<&é中"
@@ -27,7 +27,10 @@ def datasets(draw, format):
     n_rows, n_features, n_labels = (draw(st.integers(1, 5)) for _ in range(3))
     X, Y = draw(arrays(np.float32, (n_rows, n_features), elements=values)), draw(arrays(bool, (n_rows, n_labels)))
     letters = AWKWARD.replace(" ", "") if format == "fasttext" else AWKWARD + "\t\n"
-    names = sorted(draw(st.lists(st.text(letters, min_size=1), min_size=n_labels, max_size=n_labels, unique=True)))
+    name = st.text(letters, min_size=1)
+    if format in TEXT_FORMATS:
+        name = name.map(str.strip).filter(bool)
+    names = sorted(draw(st.lists(name, min_size=n_labels, max_size=n_labels, unique=True)))
     texts = draw(st.lists(st.text(AWKWARD + "\t\n"), min_size=n_rows, max_size=n_rows))
     if format in (*TEXT_FORMATS, "libsvm"):
         Y[0] = True  # these know only the labels that occur
@@ -48,7 +51,7 @@ def test_what_is_written_reads_back(tmp_path_factory, format, data, suffix):
     if format in (*TEXT_FORMATS, "mulan", "meka"):
         assert back.label_names == original.label_names
     if format in ("csv", "jsonl"):
-        assert back.text == original.text
+        assert back.text == [text.strip() for text in original.text]
     elif format in TEXT_FORMATS:
         assert [text.split() for text in back.text] == [text.split() for text in original.text]
     else:

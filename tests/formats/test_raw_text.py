@@ -44,6 +44,24 @@ def test_words_that_pandas_takes_for_missing_stay(save):
     assert (data.text, data.label_names) == (["NA", "nan"], ["007", "None", "null"])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "text,labels\ncafé,thé\n cafe\u0301 , the\u0301 \n",
+        '{"text": "café", "labels": ["thé"]}\n{"text": " cafe\u0301", "labels": [" the\u0301 "]}',
+        "__label__thé café\n__label__the\u0301 cafe\u0301\n",
+    ],
+)
+def test_differences_that_nobody_sees_are_dropped(save, text):
+    data = read_dataset(save(text))
+    assert (data.text, data.label_names, data.n_features) == (["café", "café"], ["thé"], 1)
+
+
+def test_labels_that_look_alike_are_kept_apart_with_a_warning(save, caplog):
+    assert read_dataset(save("text,labels\nfox,US|us|uk\n")).label_names == ["US", "uk", "us"]
+    assert "look alike, but are kept apart: 'US', 'us'" in caplog.text
+
+
 def test_stray_quotes_in_tsv_are_text(save):
     data = read_dataset(save('text\tlabels\n"open\ta\n"so" he said\tb\nshut"\tc\n'))
     assert data.text == ['"open', '"so" he said', 'shut"']
@@ -83,7 +101,7 @@ def test_vocabulary_names_and_separator_are_decided_once(save, contents):
         ("text,labels,tags\nfox,a,b\n", "could each be the label column", 1),
         ("text,text,labels\nfox,a,b\n", "could each be the text column", 1),
         ("My export, 2024\nid,note,kinds\n1,fox,a\n", "text_column; the columns are 'id', 'note', 'kinds'", 2),
-        ("title,review,labels\nfox,hen,a\n", "name the text column", 1),
+        ("title,review,labels\nfox,hen,a\n", "no text column", 1),
         ("text,labels\n", "no rows", None),
         ("text,labels\nfox,\n", "no labels", None),
         ("text,labels\n?,a\n", "no words", None),
@@ -100,6 +118,9 @@ def test_vocabulary_names_and_separator_are_decided_once(save, contents):
         ('{"text": "fox", "target_ind": [1000000000000]}', "limit", 1),
         ('[{"text": "fox", "labels": ["a"]},\n', "cut short", 1),
         ("__label__a fox\n__label__ b hen\n", "needs a name", 2),
+        ("__label__a fox\nhen__label__b\n", "space before", 2),
+        ("text,labels\nfox,0|1|0\n", "0/1", 2),
+        ('// note\n{"text": "fox", "labels": ["a"]}\n', "JSON is broken", 1),
         ("__label__a,__label__b fox\n", "needs a name", 1),
     ],
 )

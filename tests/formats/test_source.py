@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import pickle
 import subprocess
 import sys
@@ -78,7 +79,9 @@ def test_what_is_not_data(save, refused, content, cause):
 
 def test_what_is_not_a_file(tmp_path, save, refused):
     refused(tmp_path / "absent.txt", "no such file")
-    refused(tmp_path, "cannot be opened")
+    refused(tmp_path, "not a file")
+    os.mkfifo(tmp_path / "pipe")
+    refused(tmp_path / "pipe", "not a file")
     refused(save(TEXT) / "member.txt", "neither a folder nor a zip")
 
 

@@ -60,7 +60,7 @@ def test_value_that_two_roundings_would_change(tmp_path):
 
 @pytest.mark.parametrize("format", ["csv", "tsv"])
 def test_no_cell_is_a_formula(tmp_path, format):
-    texts = ["=SUM(A1)", "+44 phone", "-ve", "@you", " =late", "'=quoted"]
+    texts = ["=SUM(A1)", "+44 phone", "-ve", "@you", "@ late", "'=quoted"]
     path = write_dataset(Dataset(np.eye(6), np.eye(6), sorted(texts), texts), tmp_path / "d", format)[0]
     rows = csv.reader(path.read_text().splitlines(), delimiter="," if format == "csv" else "\t")
     assert not any(cell.strip()[0] in "=+-@" for row in rows for cell in row)
@@ -82,6 +82,7 @@ def test_labels_without_names_keep_their_order(tmp_path, format):
         ("fasttext", Dataset([[1]], [[1]], ["two words"], ["fox"]), "not one word"),
         ("fasttext", Dataset([[1]], [[1]], ["a"], ["__label__b"]), "for a label"),
         ("fasttext", Dataset(X, Y, ["a", "b"], ["fox", "", "jay"]), "row 1"),
+        ("jsonl", Dataset(X, Y, ["a", "a "], ["fox"] * 3), "only in spaces"),
         ("mulan", Dataset([[1]], [[1]], ["bell\a"]), "control character"),
         ("meka", Dataset(X, Y, ["a", "a"]), "must differ"),
     ],

@@ -24,7 +24,7 @@ from xbench.data.formats.source import Source, excerpt
 from xbench.errors import DataError
 
 _TRUTH = {"false": 0, "no": 0, "f": 0, "n": 0, "true": 1, "yes": 1, "t": 1, "y": 1}
-_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?([0-9]++\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 def read(source: Source, options: Options) -> Matrices:
@@ -71,7 +71,7 @@ class _Rows:
             positions, tokens = self._sparse(line, number) if line.startswith("{") else self._dense(line, number)
             codes = self._codes(positions, tokens, number)
             stored = np.flatnonzero(codes)
-            entries.extend(np.array([len(stored)]), np.array(positions, np.int32)[stored], codes[stored])
+            entries.extend([len(stored)], np.array(positions, np.int32)[stored], codes[stored])
             line_of_row.append(number)
         return entries.matrix(len(self.attributes)), line_of_row
 

@@ -10,7 +10,7 @@ from xbench.data.formats.source import Source, excerpt, shortlist
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _VALUE = re.compile(rf"""((?:{QUOTED}|[^,'"])*+),""")
-_ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]++)\s*+(.+)", re.IGNORECASE)
 _UNCOMMENTED = re.compile(rf"""(?:(?<![^\s,{{])(?:{QUOTED})|[^%])*+""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
@@ -91,11 +91,7 @@ def find_labels(
     """Return the dialect, and the positions of the labels among the attributes."""
     option = re.search(r"""(?<![^\s:'"])-[Cc]\s*(-?[0-9]{1,18})(?![^\s'"])""", relation)
     if xml is None and option:
-        count, positions = int(option[1]), list(range(len(attributes)))
-        if not 0 < abs(count) < len(attributes):
-            raise source.error(f"'-C {count}' leaves no labels or no features among {len(attributes)} attributes")
-        return "meka", positions[:count] if count > 0 else positions[count:]
-
+        return "meka", _counted_labels(source, attributes, int(option[1]))
     xml = xml or find_xml(source)
     if xml is None:
         advice = "give Mulan's XML file as the labels, or add MEKA's '-C n' to the @relation line"
@@ -104,6 +100,18 @@ def find_labels(
     if missing := names - {attribute.name for attribute in attributes}:
         raise source.error(f"it has no attribute for these labels of {xml}: {shortlist(sorted(missing), 5)}")
     return "mulan", [position for position, attribute in enumerate(attributes) if attribute.name in names]
+
+
+def _counted_labels(source: Source, attributes: list[Attribute], count: int) -> list[int]:
+    if not 0 < abs(count) < len(attributes):
+        raise source.error(f"'-C {count}' leaves no labels or no features among {len(attributes)} attributes")
+    positions = range(count) if count > 0 else range(len(attributes) + count, len(attributes))
+    # Weka's filters leave options of their own in the relation's name, -C among them.
+    if xml := find_xml(source):
+        named, counted = _label_names(xml), {attributes[position].name for position in positions}
+        if named != counted and named <= {attribute.name for attribute in attributes}:
+            raise source.error(f"'-C {count}' and {xml} mean different labels; give the XML as the labels, or move it")
+    return list(positions)
 
 
 def _label_names(xml: Source) -> set[str]:

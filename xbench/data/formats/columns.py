@@ -42,7 +42,11 @@ def choose_columns(source: Source, names: Sequence[str], options: Options, line:
             raise source.error(f"{shortlist(found)} could each be the {what} column; name one as {what}_column", line)
         if not found:
             asked = getattr(options, f"{what}_column")
-            cause = f"there is no {what}_column {asked!r}" if asked else f"name the {what} column as {what}_column"
+            cause = (
+                f"there is no {what}_column {asked!r}"
+                if asked
+                else f"no {what} column is recognised: name it as {what}_column"
+            )
             raise source.error(f"{cause}; the columns are {shortlist(list(names))}", line)
     if texts == labels:
         raise source.error(f"{labels[0]!r} cannot be both the text and the labels", line)
@@ -67,4 +71,4 @@ def _matching(names: Sequence[str], asked: str | None, usual: tuple[str, ...]) -
 
 
 def _plain(name: str) -> str:
-    return "".join(char for char in name.casefold() if char not in "_-" and not char.isspace())
+    return "".join(name.casefold().replace("_", "").replace("-", "").split())

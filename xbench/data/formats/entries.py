@@ -3,37 +3,31 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse import csr_array
 
 from xbench.data.formats.source import Source
 
 
 class Entries:
-    """Rows of a CSR matrix, gathered in pieces."""
+    """Rows of a CSR matrix, gathered in bytearrays: they grow in place, where joining pieces would hold all twice."""
 
     def __init__(self, dtype: DTypeLike) -> None:
-        self._lengths = [np.zeros(1, np.int32)]
-        self._ids = [np.empty(0, np.int32)]
-        self._values = [np.empty(0, dtype)]
+        self._dtype = dtype
+        self._lengths, self._ids, self._values = bytearray(), bytearray(), bytearray()
 
-    def extend(self, lengths: np.ndarray, ids: np.ndarray, values: np.ndarray) -> None:
-        self._lengths.append(lengths)
-        self._ids.append(ids)
-        self._values.append(values)
+    def extend(self, lengths: ArrayLike, ids: np.ndarray, values: np.ndarray) -> None:
+        self._lengths += np.ascontiguousarray(lengths, np.int32).data
+        self._ids += np.ascontiguousarray(ids, np.int32).data
+        self._values += np.ascontiguousarray(values, self._dtype).data
 
     def matrix(self, width: int) -> csr_array:
-        """Join the pieces, freeing them on the way. Repeats and zeros stay."""
-        indptr = np.cumsum(_drain(self._lengths), dtype=np.int64)
+        """The rows, with their repeats and zeros."""
+        indptr = np.append(0, np.cumsum(np.frombuffer(self._lengths, np.int32), dtype=np.int64))
         if indptr[-1] < 2**31:
-            indptr = indptr.astype(np.int32)  # or scipy widens the ids to match
-        return csr_array((_drain(self._values), _drain(self._ids), indptr), shape=(len(indptr) - 1, width))
-
-
-def _drain(pieces: list[np.ndarray]) -> np.ndarray:
-    joined = np.concatenate(pieces)
-    pieces.clear()
-    return joined
+            indptr = indptr.astype(np.int32)  # or SciPy widens the ids to match
+        values, ids = np.frombuffer(self._values, self._dtype), np.frombuffer(self._ids, np.int32)
+        return csr_array((values, ids, indptr), shape=(len(indptr) - 1, width))
 
 
 def compressed(

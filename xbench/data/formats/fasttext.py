@@ -4,7 +4,7 @@ import re
 from typing import BinaryIO
 
 from xbench.data.dataset import Dataset
-from xbench.data.formats.parts import Documents, Options, documents_of
+from xbench.data.formats.parts import Documents, Options, documents_of, tidy
 from xbench.data.formats.source import Source, excerpt
 from xbench.errors import DataError
 
@@ -16,10 +16,10 @@ def read(source: Source, options: Options) -> Documents:
     documents = Documents(source, "fasttext")
     for number, line in source.lines():
         names = _LABEL.findall(line)
-        if not all(names) or any(_PREFIX in name.lower() for name in names):
-            raise source.error(f"each {_PREFIX} needs a name after it, and then a space", number)
+        if not all(names) or len(names) < line.lower().count(_PREFIX):
+            raise source.error(f"each {_PREFIX} needs a name after it, and a space before it", number)
         if line.strip():
-            documents.add(_LABEL.sub("", line).strip(), names, number)
+            documents.add(_LABEL.sub("", line), list(map(tidy, names)), number)
     return documents
 
 
@@ -27,7 +27,7 @@ def write(dataset: Dataset, file: BinaryIO) -> None:
     for row, (text, names) in enumerate(documents_of(dataset)):
         if unfit := [name for name in names if name.split() != [name] or _PREFIX in name.lower()]:
             raise DataError(f"fastText cannot hold the label {excerpt(unfit[0])}, which is not one word; use 'jsonl'")
-        if _LABEL.search(text):
+        if _PREFIX in text.lower():
             raise DataError(f"fastText would take a word in row {row} (from 0) for a label; use 'jsonl'")
         if not names and (row == 0 or not text.strip()):
             raise DataError(f"fastText needs a label in row {row} (from 0), which is first or has no text; use 'jsonl'")

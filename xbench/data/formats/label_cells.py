@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from xbench.data.formats.parts import Documents
+from xbench.data.formats.parts import Documents, tidy
 from xbench.data.formats.source import Source, excerpt
 
 _SEPARATORS = ",;|"
@@ -26,9 +26,9 @@ def label_lists(parts: list[Documents], separator: str | None) -> list[list[str]
 def names_in(source: Source, items: Any, line: int) -> list[str]:
     if not isinstance(items, list | tuple | set) or not all(type(item) in (str, int) for item in items):
         raise source.error(f"expected a list of label names, but found {excerpt(str(items))}", line)
-    if len(items) > 2 and set(items) <= {0, 1}:
+    if len(items) > 2 and set(map(str, items)) <= {"0", "1"}:
         raise source.error("the labels look like a 0/1 vector; list the names or ids of the row's labels", line)
-    names = [str(item) for item in items if item != ""]
+    names = [name for item in items if (name := tidy(str(item)))]
     if any(re.search("[\ud800-\udfff]", name) for name in names):
         raise source.error("a label's name holds half of an escaped character", line)
     return names
@@ -48,8 +48,7 @@ def _is_list(cell: str) -> bool:
 def _split(source: Source, cell: str, separator: str, line: int) -> list[str]:
     if _is_list(cell):
         return names_in(source, _parse_list(source, cell.strip(), line), line)
-    pieces = cell.split() if separator.isspace() else cell.split(separator)
-    return names_in(source, [piece.strip() for piece in pieces], line)
+    return names_in(source, cell.split(None if separator == " " else separator), line)
 
 
 def _parse_list(source: Source, cell: str, line: int) -> Any:

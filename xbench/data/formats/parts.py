@@ -1,5 +1,6 @@
 """What a reader is asked, and what it gives back for one file."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,9 +58,14 @@ class Documents:
         return len(self.texts)
 
     def add(self, text: str, labels: list[str] | list[int] | str, line: int) -> None:
-        self.texts.append(text)
+        self.texts.append(tidy(text))
         self.labels.append(labels)
         self.lines.append(line)
+
+
+def tidy(text: str) -> str:
+    """Drop differences that nobody sees: spaces at the ends, and accents stored apart from their letters."""
+    return unicodedata.normalize("NFC", text.strip())
 
 
 def documents_of(dataset: Dataset) -> Iterator[tuple[str, list[str]]]:
@@ -70,5 +76,7 @@ def documents_of(dataset: Dataset) -> Iterator[tuple[str, list[str]]]:
         raise DataError("a file of raw text needs at least one label, and cannot hold a zero byte")
     digits = len(str(dataset.n_labels - 1))
     names = dataset.label_names or [f"{label:0{digits}}" for label in range(dataset.n_labels)]
+    if len(set(map(tidy, names)) - {""}) < len(names):
+        raise DataError("some labels' names differ only in spaces or in how accents are stored; use 'mulan'")
     for text, labels in zip(dataset.text, ids_by_row(dataset.Y), strict=True):
         yield text, [names[label] for label in labels]

@@ -56,7 +56,8 @@ def _kind_of_text(lines: list[str], options: Options) -> str:
     if kind := _opening(lines[0], _OPENINGS):
         return kind
     # Before the numeric formats, since a title above the header can look like anything.
-    if any(names_columns(names, options) for line in lines for _, names in header_readings(line)):
+    headers = (names for line in lines if not line.startswith("{") for _, names in header_readings(line))
+    if any(names_columns(names, options) for names in headers):
         return "table"
     # Where the first line is broken or has no labels, go by the others, so that the right reader names the fault.
     if any(re.search(r"(^| )__label__\S", line) for line in lines):
@@ -65,7 +66,10 @@ def _kind_of_text(lines: list[str], options: Options) -> str:
         return kind
     if sum(bool(re.match(r"([\d,]+\s+)?\d+:\S+( +\d+:|$)", line)) for line in lines) >= len(lines) / 2:
         return "libsvm"
-    return "arff" if any(line.lower().startswith("@attribute ") for line in lines) else "table"
+    later = [_opening(line, _OPENINGS) for line in lines]
+    if later.count("json_lines") >= len(lines) / 2:
+        return "json_lines"
+    return "arff" if "arff" in later else "table"
 
 
 def _opening(line: str, patterns: dict[str, str]) -> str | None:

@@ -79,19 +79,19 @@ def scan(text: np.ndarray, labelled: bool) -> tuple:
     return fault, at, kinds, label_ends, labels[:n_labels], pair_ends, ids[:n_pairs], values[:n_pairs]
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def _ends_token(byte: int) -> bool:
     return (byte == _SPACE) | (byte == _NEWLINE) | (byte == _TAB) | (byte == _HASH)
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def _skip_spaces(text: np.ndarray, at: np.uint64) -> np.uint64:
     while text[at] == _SPACE or text[at] == _TAB:
         at += _ONE
     return at
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def _integer(text: np.ndarray, at: np.uint64) -> tuple[int, np.uint64]:
     number = 0
     while _ZERO <= text[at] <= _NINE:
@@ -100,14 +100,14 @@ def _integer(text: np.ndarray, at: np.uint64) -> tuple[int, np.uint64]:
     return number, at
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def _sign(text: np.ndarray, at: np.uint64) -> tuple[int, np.uint64]:
     if text[at] == _MINUS:
         return -1, at + _ONE
     return 1, at + _ONE if text[at] == _PLUS else at
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def _decimal(text: np.ndarray, at: np.uint64) -> tuple[float, np.uint64]:
     """Read a number to within a few float64 roundings, far finer than float32. NaN if there is none."""
     sign, at = _sign(text, at)

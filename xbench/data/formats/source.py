@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 from xbench.data.formats import limits
 from xbench.errors import DataError
 
-BLOCK_SIZE = 2**20
+BLOCK_SIZE = 2**18
 COMPRESSIONS: dict[str, tuple[bytes, Callable[..., Any]]] = {
     ".gz": (rb"\x1f\x8b", gzip.open),
     ".bz2": (rb"BZh[1-9](1AY&SY|\x17rE8P)", bz2.open),
@@ -92,7 +92,7 @@ class Source:
             raise
         except FileNotFoundError as error:
             raise self.error("there is no such file") from error
-        except (IsADirectoryError, PermissionError) as error:
+        except PermissionError as error:
             raise self.error(f"cannot be opened: {error.strerror}") from error
         except _DAMAGE as error:
             raise self.error(f"it is damaged or cut short: {error}") from error
@@ -119,7 +119,9 @@ class Source:
                 if len(rest) == limits.MAX_LINE_LENGTH:
                     cause = f"it is longer than the limit of {limits.MAX_LINE_LENGTH:,} characters"
                     raise self.error(cause, line + block.count("\n"))
-                block = (block + rest).removesuffix("\n") + "\n"
+                block += rest
+                if not block.endswith("\n"):
+                    block += "\n"
                 size += len(block)
                 self.check_unpacked(size)
                 yield line, block
@@ -150,6 +152,8 @@ class Source:
     def _open_packed(self, stack: ExitStack) -> Any:
         archive = self._archive()
         if archive is None:
+            if self.path.exists() and not self.path.is_file():  # a pipe would lose what recognition has read
+                raise self.error("it is a folder, a pipe or a device, not a file")
             return stack.enter_context(self.path.open("rb"))
         if not archive.is_zip():
             raise self.error(f"there is no such file, as {archive} is neither a folder nor a zip")

@@ -1,5 +1,8 @@
 """Turning raw text and its labels into one Dataset."""
 
+import logging
+import unicodedata
+from collections import defaultdict
 from itertools import chain
 
 import numpy as np
@@ -9,6 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from xbench.data.dataset import Dataset
 from xbench.data.formats.label_cells import label_lists
 from xbench.data.formats.parts import Documents
+from xbench.data.formats.source import Source, shortlist
 
 
 def vectorise(parts: list[Documents], label_separator: str | None) -> Dataset:
@@ -22,6 +26,7 @@ def vectorise(parts: list[Documents], label_separator: str | None) -> Dataset:
     if ids and ids != labels:
         raise source.error("one file gives label ids and the other label names")
     names = None if ids else sorted(map(str, labels))
+    _warn_of_lookalikes(source, names or [])
     column = {name: position for position, name in enumerate(names or [])}
     indices = np.array([label if isinstance(label, int) else column[label] for row in rows for label in row])
     indptr = np.cumsum([0, *map(len, rows)])
@@ -33,3 +38,14 @@ def vectorise(parts: list[Documents], label_separator: str | None) -> Dataset:
     except ValueError as error:
         raise source.error("its text has no words of two letters or more") from error
     return Dataset(X, Y, label_names=names, text=texts, format=parts[0].format)
+
+
+def _warn_of_lookalikes(source: Source, names: list[str]) -> None:
+    """They are not merged, since "US" and "us" may well be two labels."""
+    by_look = defaultdict(list)
+    for name in names:
+        by_look[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(name)
+    if alike := [name for group in by_look.values() if len(group) > 1 for name in group]:
+        logging.getLogger(__name__).warning(
+            "%s: these labels look alike, but are kept apart: %s", source, shortlist(alike, 6)
+        )
