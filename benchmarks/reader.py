@@ -7,6 +7,7 @@ Each reading runs in a fresh process, one at a time. The files go to a temporary
 
 import argparse
 import multiprocessing
+import os
 import re
 import sys
 import tempfile
@@ -28,6 +29,8 @@ REPEATS = 3
 @dataclass
 class Cost:
     cpu_seconds: float
+    system_seconds: float = 0
+    """The part of `cpu_seconds` spent in the kernel, mostly on new pages: it varies widely on virtual machines."""
     peak_bytes: int = 0
     matrix_bytes: int = 0
     entries: int = 0
@@ -61,11 +64,12 @@ def cost_of_xbench(path: Path) -> Cost:
     tiny = path.with_name("tiny.txt")
     tiny.write_text("1 1 1\n0 0:1\n")
     read_dataset(tiny)  # loads the kernel
-    level, start = memory("VmRSS"), time.process_time()
+    level, start, system_start = memory("VmRSS"), time.process_time(), os.times().system
     data = read_dataset(path)
-    seconds, peak = time.process_time() - start, memory("VmHWM") - level
+    seconds, system_seconds = time.process_time() - start, os.times().system - system_start
+    peak = memory("VmHWM") - level
     size = sum(array.nbytes for m in (data.X, data.Y) for array in (m.data, m.indices, m.indptr))
-    return Cost(seconds, peak, size, data.X.nnz)
+    return Cost(seconds, system_seconds, peak, size, data.X.nnz)
 
 
 def cost_of_sklearn(path: Path) -> Cost:
@@ -85,14 +89,16 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder, fresh:
         rows = generate_rows()
         small, large = write(Path(folder, "small.txt"), rows, 1), write(Path(folder, "large.txt"), rows, scale)
-        ours = min(fresh.map(cost_of_xbench, [small] * REPEATS), key=lambda cost: cost.cpu_seconds)
-        theirs = min(fresh.map(cost_of_sklearn, [small] * REPEATS), key=lambda cost: cost.cpu_seconds)
-        scaled = fresh.submit(cost_of_xbench, large).result()
+        ours, theirs, scaled = (
+            min(fresh.map(cost_of, [path] * REPEATS), key=lambda cost: cost.cpu_seconds)
+            for cost_of, path in ((cost_of_xbench, small), (cost_of_sklearn, small), (cost_of_xbench, large))
+        )
     assert ours.entries == theirs.entries == scaled.entries / scale
 
     print(f"Generated data of Wiki10-31K's shape: {ROWS} rows, {ours.entries:,} entries, {len(rows) / 1e6:.0f} MB")
     print(f"CPU seconds, best of {REPEATS}: xbench {ours.cpu_seconds:.2f}, scikit-learn {theirs.cpu_seconds:.2f}")
     print(f"CPU seconds at {scale} times the rows: xbench {scaled.cpu_seconds:.2f}")
+    print(f"Of xbench's, system time: {ours.system_seconds:.2f} and {scaled.system_seconds:.2f}")
     ratios = [
         ("speed over load_svmlight_file's", theirs.cpu_seconds / ours.cpu_seconds, "at least", 3),
         ("peak memory over the matrices' size", ours.peak_bytes / ours.matrix_bytes, "below", 3),
