@@ -75,12 +75,36 @@ def read_labels(
     label_separator: str | None = None,
 ) -> csr_array:
     """Read a lone label matrix, or the labels of any dataset. The arguments are those of `read_dataset`."""
-    source, kind = locate(path)
-    if kind in MATRIX_KINDS and labels is None and labels_beside(source) is None:
-        return as_labels(read_matrix(source, "labels"))
+    if labels is None and _is_lone_matrix(path):
+        return as_labels(read_matrix(locate(path)[0], "labels"))
     return read_dataset(
         path, labels, text_column=text_column, label_column=label_column, label_separator=label_separator
     ).Y
+
+
+def read_truth(
+    test: str | Path, train: str | Path | None = None, labels: str | Path | None = None, at_least: int = 0
+) -> tuple[csr_array, csr_array | None]:
+    """Read the labels of the test rows and of any training rows, with the same columns.
+
+    LIBSVM does not declare how many labels there are, so it is taken to have `at_least` that many.
+    """
+    paths = [test] if train is None else [train, test]
+    if train is not None and not any(map(_is_lone_matrix, paths)):
+        dataset, n_train = read_train_test(train, test, labels=labels)
+        matrices = [dataset.Y[:n_train], dataset.Y[n_train:]]
+    else:
+        matrices = [read_labels(path, labels) for path in paths]
+    width = max(at_least, *(matrix.shape[1] for matrix in matrices))
+    for path, matrix in zip(paths, matrices, strict=True):
+        if locate(path)[1] == "libsvm":
+            matrix.resize(matrix.shape[0], width)
+    return matrices[-1], None if train is None else matrices[0]
+
+
+def _is_lone_matrix(path: str | Path) -> bool:
+    source, kind = locate(path)
+    return kind in MATRIX_KINDS and labels_beside(source) is None
 
 
 def read_scores(path: str | Path) -> csr_array:

@@ -1,0 +1,60 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Tests run side by side, so each keeps to one thread.
+os.environ["OMP_NUM_THREADS"] = "1"
+REAL_DATA = [Path(folder).absolute() for folder in os.environ.get("XBENCH_DATA", "").split(os.pathsep) if folder]
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def isolated(tmp_path, monkeypatch):
+    """An empty working folder, with no data, no network and a cache of its own."""
+    for name in ("XBENCH_DATA", "XBENCH_CATALOGUE", "XBENCH_CELLS"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XBENCH_OFFLINE", "1")
+    monkeypatch.setenv("XBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user-cache"))
+    folder = tmp_path / "my work é"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def real_data():
+    """Finds a dataset's folder through XBENCH_DATA."""
+
+    def find(name):
+        for folder in REAL_DATA:
+            if (folder / name).is_dir():
+                return folder / name
+        pytest.skip(f"the real dataset {name} is not under XBENCH_DATA")
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def small():
+    """Generated training features and labels, then test features and labels."""
+    from xbench.data.generated import generate
+
+    data = generate(700, 120, 16, features_a_row=40, labels_a_row=2.5, seed=1)
+    return data.X[:500], data.Y[:500], data.X[500:], data.Y[500:]
+
+
+@pytest.fixture
+def server(isolated, monkeypatch):
+    """Allows downloads, from a server on loopback."""
+    from stand_ins import Server
+
+    monkeypatch.delenv("XBENCH_OFFLINE")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Server() as running:
+        yield running
+        running.shutdown()

@@ -1,0 +1,184 @@
+"""The contract that every built-in method keeps, and the mathematics of the simple ones."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy.sparse import coo_matrix, csr_array
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
+
+import xbench
+from xbench.experiment.registry import BUILT_IN
+from xbench.ranking import check_ranking, check_scores
+
+QUICK = {"epochs": 2, "width": 16}
+VARIANTS = {
+    "popularity": ("popularity", {}),
+    "ridge": ("ridge", {}),
+    "mlp": ("mlp", QUICK),
+    "nar": ("nar", QUICK),
+    "nar-slots": ("nar", QUICK | {"repair": "slots", "rounds": 2}),
+    "seq2seq": ("seq2seq", QUICK),
+    "seq2seq-lstm-emitted": ("seq2seq", QUICK | {"cell": "lstm", "ranking": "emitted", "order": "rare"}),
+    "seq2seq-continued": ("seq2seq", QUICK | {"ranking": "continued", "order": "random"}),
+    "seq2seq-filled": ("seq2seq", QUICK | {"ranking": "filled", "order": "frequent", "beam": 1}),
+}
+
+
+@pytest.fixture(params=VARIANTS)
+def model(request):
+    name, params = VARIANTS[request.param]
+    return xbench.get_method(name)(**params)
+
+
+def checked_ranking(model, X, n_labels, k):
+    labels, scores = model.predict_topk(X, k)
+    assert labels.shape == (X.shape[0], k)
+    check_ranking(labels, X.shape[0], n_labels)
+    check_scores(labels, scores)
+    if hasattr(model, "predict"):
+        sets = model.predict(X)
+        assert sets.shape == (X.shape[0], n_labels)
+        assert set(sets.data) <= {1}
+    return labels
+
+
+def test_every_built_in_method_is_covered():
+    assert {name for name, _ in VARIANTS.values()} == {file.stem for file in BUILT_IN.glob("[!_]*.py")}
+
+
+def test_a_seed_repeats_whatever_the_form_of_the_input(model, small):
+    X, Y, X_test, _ = small
+    first = checked_ranking(clone(model).fit(X, Y), X_test, 16, 5)
+    second = checked_ranking(clone(model).fit(X.toarray().astype(int), coo_matrix(Y)), X_test.toarray(), 16, 5)
+    assert (first == second).all()
+
+
+def test_inputs_are_left_unchanged_and_a_saved_model_ranks_the_same(model, small):
+    X, Y, X_test = (part.copy() for part in small[:3])
+    labels, _ = model.fit(X, Y).predict_topk(X_test)
+    assert all((used != original).nnz == 0 for used, original in zip((X, Y, X_test), small, strict=False))
+    assert (pickle.loads(pickle.dumps(model)).predict_topk(X_test)[0] == labels).all()
+
+
+def test_a_row_is_scored_the_same_among_other_rows(model, small):
+    X, Y, X_test, _ = small
+    model.fit(X, Y)
+    assert model.predict_topk(X_test[[7, 3]])[1] == pytest.approx(model.predict_topk(X_test)[1][[7, 3]], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("X", "Y"),
+    [
+        ([[0, 0, 0], [1, -2, 0], [0, 3, 1], [1, 1, 0]], [[1, 0, 0], [0, 0, 0], [1, 1, 0], [0, 1, 0]]),
+        ([[1, 2]], [[1, 1]]),
+        ([[1], [2], [3]], [[1], [0], [1]]),
+        (np.eye(3), np.zeros((3, 2))),
+        (np.zeros((3, 2)), np.eye(3)),
+    ],
+    ids=["empty rows, negative features, an unseen label", "one row", "one label", "no labels", "no features"],
+)
+def test_awkward_data(model, X, Y):
+    X, Y = np.array(X), np.array(Y)
+    labels = checked_ranking(model.fit(X, Y), X, Y.shape[1], k=5)
+    assert (labels[:, Y.shape[1] :] == -1).all()
+    assert checked_ranking(model, X[:0], Y.shape[1], k=2).size == 0
+
+
+def test_misuse_is_named(model, small):
+    X, Y, X_test, _ = small
+    with pytest.raises(NotFittedError):
+        model.predict_topk(X_test)
+    with pytest.raises(xbench.DataError, match="500 rows, but the labels have 499"):
+        model.fit(X, Y[1:])
+    with pytest.raises(xbench.DataError, match="NaN or infinite value in row 1"):
+        model.fit([[1], [np.nan]], [[1], [1]])
+    with pytest.raises(xbench.DataError, match="119 features, but the model was fitted on 120"):
+        model.fit(X[:20], Y[:20]).predict_topk(X_test[:, 1:])
+
+
+def test_the_grid_holds_valid_values(model):
+    for name, values in model.grid.items():
+        assert [clone(model).set_params(**{name: value}).checked_params()[name] for value in values] == values
+    assert set(model.predict_params) <= model.get_params().keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "message"),
+    [
+        ("ridge", {"alpha": -1}, "alpha is -1, but should be greater than 0"),
+        ("ridge", {"alpha": "3"}, "alpha is the text '3'"),
+        ("seq2seq", {"order": "common"}, "order is 'common', but should be 'default', 'frequent'"),
+        ("nar", {"attention_width": 30}, "multiple of 4"),
+        ("mlp", {"device": "gpu"}, "device 'gpu' is not"),
+        ("mlp", {"device": "cuda:99"}, "CUDA devices"),
+    ],
+)
+def test_a_bad_parameter_is_named(name, params, message, small):
+    with pytest.raises(xbench.ConfigError, match=message):
+        xbench.get_method(name)(**params).fit(*small[:2])
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("ridge", {}),
+        ("mlp", {}),
+        ("nar", {}),
+        ("nar", {"repair": "slots"}),
+        ("seq2seq", {}),
+        ("seq2seq", {"cell": "lstm"}),
+    ],
+)
+def test_it_learns_from_the_features(name, params, small):
+    X, Y, X_test, Y_test = small
+    if name != "ridge":
+        params = params | {"width": 64, "dropout": 0.1, "batch_size": 32, "learning_rate": 0.01, "epochs": 10}
+
+    def precision(model):
+        return xbench.evaluate(Y_test, model.fit(X, Y).predict_topk(X_test, 1)[0], ks=1)["P@1"]
+
+    assert precision(xbench.get_method(name)(**params)) > precision(xbench.get_method("popularity")()) + 0.1
+
+
+def test_popularity_ranks_by_count():
+    model = xbench.get_method("popularity")().fit(np.eye(4), [[0, 1, 1], [0, 1, 0], [1, 1, 0], [0, 0, 0]])
+    labels, scores = model.predict_topk(np.eye(4)[:1], 3)
+    assert (labels.tolist(), scores.tolist()) == ([[1, 0, 2]], [[0.75, 0.25, 0.25]])
+
+
+@pytest.mark.parametrize("n_rows", [50, 500], ids=["more features than rows", "more rows than features"])
+def test_ridge_agrees_with_scikit_learn(n_rows, small):
+    X, Y, X_test, _ = small
+
+    def with_bias(rows):
+        return np.c_[normalize(rows).toarray(), np.ones(rows.shape[0])]
+
+    expected = Ridge(alpha=0.7, fit_intercept=False).fit(with_bias(X[:n_rows]), Y[:n_rows].toarray())
+    ours = xbench.get_method("ridge")(alpha=0.7).fit(X[:n_rows], Y[:n_rows])
+    assert ours.decision_function(X_test) == pytest.approx(expected.predict(with_bias(X_test)), abs=1e-5)
+
+
+def test_tfidf_scaling_agrees_with_scikit_learn(small):
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    from xbench.solvers.scaling import Scaler
+
+    X, _, X_test, _ = small
+    expected = TfidfTransformer().fit(X).transform(X_test).toarray()
+    assert Scaler("tfidf", X)(X_test).toarray() == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_base_class_ranks_in_batches_and_leaves_out_absent_labels():
+    class Echo(xbench.Method):
+        def decision_function(self, X):
+            batch_sizes.append(X.shape[0])
+            return X
+
+    batch_sizes = []
+    X = csr_array((-np.ones(300), (np.arange(300), np.arange(300))), shape=(300, 100_000))
+    assert Echo().predict_topk(X, 2)[0].tolist() == [[row, -1] for row in range(300)]
+    assert max(batch_sizes) < 50

@@ -1,0 +1,7 @@
+# A first look, in a few minutes. It needs no network.
+name: quick
+datasets:
+  - generated
+  - {dataset: bibtex, optional: true}
+methods: [seq2seq, nar, popularity, ridge]
+splits: 3

@@ -1,0 +1,126 @@
+"""The command line. Each command imports what it needs, so that --help is quick."""
+
+import json
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from xbench.errors import DataError, XbenchError
+
+app = typer.Typer(
+    help="Compare methods for extreme multi-label classification.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Labels = Annotated[Path | None, Option(help="The Mulan XML, or the label matrix of a pair.")]
+TextColumn = Annotated[str | None, Option(help="For raw text: the column that holds it.")]
+LabelColumn = Annotated[str | None, Option(help="For raw text: the column that holds the labels.")]
+LabelSeparator = Annotated[str | None, Option(help="For raw text: what stands between a row's labels.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    context: typer.Context,
+    experiment: Annotated[str, Argument(help="An experiment's file, or the name of a shipped one.")],
+    cores: Annotated[str, Option(help="How many cores to use, or 'all'.")] = "all",
+) -> None:
+    """Run an experiment into ./results and ./reports. Other options, such as --config, go to Snakemake."""
+    from xbench.launch import launch
+
+    launch(experiment, cores, context.args)
+
+
+@app.command()
+def info(
+    dataset: Annotated[str, Argument(metavar="PATH|NAME", help="A file, or a name from the catalogue.")],
+    labels: Labels = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    label_separator: LabelSeparator = None,
+    as_json: AsJson = False,
+) -> None:
+    """Describe a dataset: its format, shape, tail, empty rows and repeated rows."""
+    from xbench.data.description import describe, load_by_path_or_name
+
+    options = {"text_column": text_column, "label_column": label_column, "label_separator": label_separator}
+    description = describe(load_by_path_or_name(dataset, labels, **options))
+    lines = {name.replace("_", " "): _readable(name, value) for name, value in description.items()}
+    _print(description if as_json else lines, as_json)
+
+
+@app.command()
+def convert(
+    source: Annotated[Path, Argument(metavar="IN")],
+    target: Annotated[Path, Argument(metavar="OUT")],
+    labels: Labels = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    label_separator: LabelSeparator = None,
+    format: Annotated[str | None, Option(help="The format to write, if OUT's suffix does not say.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace files that exist.")] = False,
+) -> None:
+    """Write a dataset in another format."""
+    from xbench.data.formats import read_dataset, write_dataset, written_paths
+
+    if not force and (taken := [path for path in written_paths(target, format) if path.exists()]):
+        raise DataError(f"{taken[0]} exists: choose another name, or replace it with --force")
+    dataset = read_dataset(
+        source, labels, text_column=text_column, label_column=label_column, label_separator=label_separator
+    )
+    for path in write_dataset(dataset, target, format):
+        print(f"wrote {path}")
+
+
+@app.command()
+def score(
+    truth: Annotated[Path, Argument(help="The test rows: a dataset, or its label matrix alone.")],
+    predictions: Annotated[Path, Argument(help="Scores, rows by labels, in pyxclib's sparse text or .npz.")],
+    train: Annotated[Path | None, Option(help="The training rows, for PSP@k and PSnDCG@k.")] = None,
+    labels: Annotated[Path | None, Option(help="The Mulan XML, if the rows are in ARFF.")] = None,
+    filter: Annotated[
+        Path | None, Option(help="Pairs to strike out. By default, filter_labels_test.txt if it is beside TRUTH.")
+    ] = None,
+    no_filter: Annotated[bool, Option("--no-filter", help="Ignore a filter beside TRUTH.")] = False,
+    ks: Annotated[str, Option(help="The depths to score.")] = "1,3,5",
+    propensity: Annotated[tuple[float, float], Option(metavar="A B", help="The dataset's constants.")] = (0.55, 1.5),
+    as_json: AsJson = False,
+) -> None:
+    """Score another tool's predictions: in percent, or as fractions with --json."""
+    from xbench.data.local_files import filter_beside
+    from xbench.experiment.external import score_files
+
+    depths = ks.replace(",", " ").split()
+    if not depths or not all(map(str.isdecimal, depths)):
+        raise typer.BadParameter(f"{ks!r} is not a list of numbers, such as 1,3,5", param_hint="--ks")
+    filter = None if no_filter else filter or filter_beside(truth)
+    scores = score_files(
+        truth, predictions, train=train, labels=labels, filter=filter, ks=list(map(int, depths)), propensity=propensity
+    )
+    _print(scores if as_json else {name: f"{100 * value:6.2f}" for name, value in scores.items()}, as_json)
+
+
+def _readable(name: str, value: Any) -> str:
+    if name.startswith("share_"):
+        return f"{value:.1%}"
+    return f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+def _print(values: dict[str, Any], as_json: bool) -> None:
+    width = max(map(len, values))
+    print(json.dumps(values, indent=1) if as_json else "\n".join(f"{name:{width}}  {values[name]}" for name in values))
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    try:
+        app(prog_name="xbench")
+    except (XbenchError, OSError) as error:
+        sys.exit(f"xbench: {error}")

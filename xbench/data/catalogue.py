@@ -1,0 +1,141 @@
+"""The datasets that xbench knows by name. The entries are in catalogue.yaml."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from xbench import environment
+from xbench.errors import ConfigError, unknown
+from xbench.schema import Name, Schema, read_yaml, validated
+
+Propensity: TypeAlias = tuple[NonNegativeFloat, PositiveFloat]
+DEFAULT_PROPENSITY = (0.55, 1.5)
+
+FILE_KEYS = ("path", "labels", "train", "test", "train_labels", "test_labels", "train_splits", "test_splits", "filter")
+
+
+class Layout(Schema):
+    """Which file holds what. A member of a zip is named as if the zip were a folder."""
+
+    path: str | None = None
+    labels: str | None = None
+    train: str | None = None
+    test: str | None = None
+    train_labels: str | None = None
+    test_labels: str | None = None
+    train_splits: str | None = None
+    test_splits: str | None = None
+    filter: str | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    label_separator: str | None = None
+
+    def paths(self) -> dict[str, str]:
+        return {key: path for key in FILE_KEYS if (path := getattr(self, key))}
+
+    def check_layout(self) -> None:
+        given = self.paths().keys()
+        if ("path" in given) == ("train" in given):
+            raise ValueError("give either `path`, or `train` and `test`")
+        for key, needed in (
+            ("train", "test"),
+            ("test", "train"),
+            ("train_labels", "test_labels"),
+            ("test_labels", "train_labels"),
+            ("train_labels", "train"),
+            ("filter", "test"),
+            ("train_splits", "test_splits"),
+            ("test_splits", "train_splits"),
+            ("train_splits", "path"),
+        ):
+            if key in given and needed not in given:
+                raise ValueError(f"`{key}` needs `{needed}` beside it")
+
+
+class File(Schema):
+    urls: list[Annotated[str, Field(pattern=r"^https?://[^/\s]+/\S*$")]] = []
+    sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")] | None = None
+
+
+class Source(Layout):
+    """One copy of a dataset."""
+
+    files: dict[Name, File]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.check_layout()
+        for path in self.paths().values():
+            if file_of(path) not in self.files or ".." in PurePosixPath(path).parts:
+                raise ValueError(f"{path!r} is not one of `files`, nor a member of one")
+        return self
+
+    def needed_files(self, official: bool) -> dict[str, File]:
+        unused = () if official else ("train_splits", "test_splits")
+        names = [file_of(path) for key, path in self.paths().items() if key not in unused]
+        return {name: self.files[name] for name in names}
+
+
+def file_of(path: str) -> str:
+    return path.partition("/")[0]
+
+
+class Recipe(Schema):
+    """How a generated dataset is drawn."""
+
+    features_a_row: PositiveFloat
+    labels_a_row: PositiveFloat
+    seed: NonNegativeInt = 0
+
+
+class Entry(Schema):
+    """A dataset. docs/data.md explains each key."""
+
+    title: str
+    domain: str = ""
+    citation: str = ""
+    generated: bool = False
+    features: PositiveInt | None = None
+    labels: PositiveInt
+    train_rows: PositiveInt
+    test_rows: PositiveInt
+    protocol: Literal["random", "official"] = "random"
+    official_splits: NonNegativeInt = 0
+    propensity: Propensity = DEFAULT_PROPENSITY
+    filtered: bool = False
+    sources: list[Source] = []
+    recipe: Recipe | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.sources) == bool(self.recipe):
+            raise ValueError("give either `sources` or `recipe`")
+        if self.recipe and not (self.features and self.generated):
+            raise ValueError("a `recipe` needs `features` and `generated: true`")
+        if (self.protocol == "official" or self.official_splits) and not self.sources_for(official=True):
+            raise ValueError("`official_splits` must count the splits that a source gives")
+        return self
+
+    def sources_for(self, official: bool) -> list[Source]:
+        """Split files number the rows of one copy, so only that copy can give the official splits."""
+        if not official:
+            return self.sources
+        if self.official_splits == 1:
+            return [source for source in self.sources if source.train or source.train_splits]
+        return [source for source in self.sources if self.official_splits and source.train_splits]
+
+
+def load_catalogue() -> dict[str, Entry]:
+    """Our entries, and those of XBENCH_CATALOGUE, which add to them or replace them."""
+    catalogue: dict[str, Entry] = {}
+    for path in (environment.PACKAGE / "data" / "catalogue.yaml", environment.extra_catalogue()):
+        if path is not None:
+            catalogue |= validated(dict[Name, Entry], read_yaml(path), str(path))
+    return catalogue
+
+
+def look_up(name: str, catalogue: dict[str, Entry]) -> Entry:
+    if name not in catalogue:
+        raise ConfigError(unknown("dataset", name, catalogue))
+    return catalogue[name]

@@ -1,0 +1,504 @@
+# The datasets that xbench knows by name. docs/data.md explains the keys.
+# No address here has been tried: they are those that other libraries use.
+# A source without addresses is the same archive, unpacked by hand.
+
+generated:
+  title: Generated
+  domain: Generated
+  generated: true
+  features: 600
+  labels: 80
+  train_rows: 1500
+  test_rows: 500
+  recipe: {features_a_row: 30, labels_a_row: 3, seed: 0}
+
+bibtex:
+  title: Bibtex
+  domain: Text
+  citation: Katakis, Tsoumakas and Vlahavas 2008
+  features: 1836
+  labels: 159
+  train_rows: 4880
+  test_rows: 2515
+  protocol: random
+  official_splits: 10
+  propensity: [0.55, 1.5]
+  sources:
+    - path: Bibtex.zip/Bibtex/Bibtex_data.txt
+      train_splits: Bibtex.zip/Bibtex/bibtex_trSplit.txt
+      test_splits: Bibtex.zip/Bibtex/bibtex_tstSplit.txt
+      files:
+        Bibtex.zip:
+          sha256: 403d0e82fca1cbb3259cc00c553bebc807ed053967b2d9e8582a511bc3ae5757
+          urls:
+            - https://raw.githubusercontent.com/parmisnaddaf/Multi-label-Deep-Metric-Learning/e4416be496b3eb5eb6bc7648be3d95c90bd2bd31/data/Bibtex.zip
+            - "https://drive.usercontent.google.com/download?id=0B3lPMIHmG6vGcy1xM2pJZ09MMGM&export=download&confirm=t"
+    - path: Bibtex_data.txt
+      train_splits: bibtex_trSplit.txt
+      test_splits: bibtex_tstSplit.txt
+      files:
+        Bibtex_data.txt:
+          sha256: 9768a851d74823f125c5344d17eb2b1741f1615c926ba8b8387f5e76dfd53d24
+        bibtex_trSplit.txt:
+          sha256: 99c4b1f878bb3a43f547c2e6996e6c13477a777463bb77e9dae13b3b96569927
+        bibtex_tstSplit.txt:
+          sha256: f51c5d01b0d2b5386ff0c1c26cdfcc8e92124f4e07022049468c672624df3651
+    - path: bibtex.arff
+      labels: bibtex.xml
+      files:
+        bibtex.arff:
+          sha256: a282a6d1fb3cdaf39bde3f81cd4e6079850a7a538a6bc44f8b4ed95dfe1e5014
+          urls:
+            - https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex.arff
+        bibtex.xml:
+          sha256: 08fe20013c1e75dcf1888c185f5187c95e76495b8518ce289b4d3afce38d1232
+          urls:
+            - https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/bibtex/bibtex.xml
+
+delicious:
+  title: Delicious
+  domain: Text (web)
+  citation: Tsoumakas, Katakis and Vlahavas 2008
+  features: 500
+  labels: 983
+  train_rows: 12920
+  test_rows: 3185
+  protocol: random
+  official_splits: 10
+  propensity: [0.55, 1.5]
+  sources:
+    - path: Delicious_data.txt
+      train_splits: delicious_trSplit.txt
+      test_splits: delicious_tstSplit.txt
+      files:
+        Delicious_data.txt:
+          sha256: 7c6732b0ba3e2acb8b6f8cd147b83107f798e50fedf47c3429f549d53d971b9b
+        delicious_trSplit.txt:
+          sha256: 8dbe2f693e62ae6e45ee617db8372fd5f547f4bb2f59e17c47f55c97b7977d1e
+        delicious_tstSplit.txt:
+          sha256: aac14f9f84e6fe3f77d81db8ceb04be935e72adf22d9284d78d58d7763f242fa
+    - path: delicious.arff
+      labels: delicious.xml
+      files:
+        delicious.arff:
+          sha256: b944de0bca910050c11d97eed57d17b073110ea3646a587f3d15d127cf581aab
+          urls:
+            - https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/delicious/delicious.arff
+        delicious.xml:
+          sha256: 4e0c0f93c7d86a39b9fca4aaefaa00e9428f2c80277732dfbf03ca48e2c14da2
+          urls:
+            - https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/delicious/delicious.xml
+    - path: Delicious.zip/Delicious/Delicious_data.txt
+      train_splits: Delicious.zip/Delicious/delicious_trSplit.txt
+      test_splits: Delicious.zip/Delicious/delicious_tstSplit.txt
+      files:
+        Delicious.zip:
+          sha256: 9a4e79e9bd1835225e59eef09ba0ee29c5430f785045a9245943511836542806
+          urls:
+            - "https://drive.usercontent.google.com/download?id=0B3lPMIHmG6vGdG1jZ19VS2NWRVU&export=download&confirm=t&resourcekey=0-viF3jLCBFuBSDjdlKL_32g"
+
+mediamill:
+  title: Mediamill
+  domain: Video
+  citation: Snoek et al. 2006
+  features: 120
+  labels: 101
+  train_rows: 30993
+  test_rows: 12914
+  protocol: random
+  official_splits: 10
+  propensity: [0.55, 1.5]
+  sources:
+    - path: Mediamill.zip/Mediamill/Mediamill_data.txt
+      train_splits: Mediamill.zip/Mediamill/mediamill_trSplit.txt
+      test_splits: Mediamill.zip/Mediamill/mediamill_tstSplit.txt
+      files:
+        Mediamill.zip:
+          sha256: 5fee2e460f3a684cd0c0cf115ff0629d80fdacd0581f950972d21a1caa8d05f3
+          urls:
+            - "https://drive.usercontent.google.com/download?id=0B3lPMIHmG6vGY3B4TXRmZnZBTkk&export=download&confirm=t&resourcekey=0-Hv7nA6NTsIJshWk2gJwTYw"
+    - path: Mediamill_data.txt
+      train_splits: mediamill_trSplit.txt
+      test_splits: mediamill_tstSplit.txt
+      files:
+        Mediamill_data.txt:
+          sha256: 0f6bb03ec9daa8762314d89c33df8dd5432778639ac32415b276be0efdc2dd7d
+        mediamill_trSplit.txt:
+          sha256: 6d15ad4cefd13267d438d85eed0ac63c784ac300734cc48167c8a51fdfa8b210
+        mediamill_tstSplit.txt:
+          sha256: e36d75b0110ccfc174e7f3b9a4f3419b73b1dc9e1432f636a1049c898400b192
+    - train: mediamill-bow.zip/mediamill/mediamill_train.txt
+      test: mediamill-bow.zip/mediamill/mediamill_test.txt
+      files:
+        mediamill-bow.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1YDlU9GTYSoydU1UYTNT8BpPkRw1BCnFw&export=download&confirm=t"
+    - train: train-exp1.svm.bz2
+      test: test-exp1.svm.bz2
+      files:
+        train-exp1.svm.bz2:
+          urls:
+            - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multilabel/mediamill/train-exp1.svm.bz2
+        test-exp1.svm.bz2:
+          urls:
+            - https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multilabel/mediamill/test-exp1.svm.bz2
+
+# Random splits have the sizes of Barezi et al.; the official split is the Repository's 15539/3809.
+# LIBSVM's and PECOS's EUR-Lex (186104 features, 3956 labels) is another dataset, and is refused.
+eurlex:
+  title: EURLex-4K
+  domain: Text
+  citation: Loza Mencía and Fürnkranz 2008
+  features: 5000
+  labels: 3993
+  train_rows: 17413
+  test_rows: 1935
+  protocol: random
+  official_splits: 1
+  propensity: [0.55, 1.5]
+  sources:
+    - train: Eurlex.zip/Eurlex/eurlex_train.txt
+      test: Eurlex.zip/Eurlex/eurlex_test.txt
+      files:
+        Eurlex.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1xWW1UykQBTD2IorVn7V8XubJatQDScol&export=download&confirm=t"
+    - train: eurlex_train.txt
+      test: eurlex_test.txt
+      files: {eurlex_train.txt: {}, eurlex_test.txt: {}}
+
+wiki10:
+  title: Wiki10-31K
+  domain: Text
+  citation: Zubiaga 2012
+  features: 101938
+  labels: 30938
+  train_rows: 14146
+  test_rows: 6616
+  protocol: official
+  official_splits: 1
+  propensity: [0.55, 1.5]
+  sources:
+    - train: Wiki10.zip/Wiki10/wiki10_train.txt
+      test: Wiki10.zip/Wiki10/wiki10_test.txt
+      files:
+        Wiki10.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1uV-p682ggXQQTiKZyK5M6B0xJJk8_lJx&export=download&confirm=t"
+    - train: Wiki10.bow.zip/Wiki10.bow/train.txt
+      test: Wiki10.bow.zip/Wiki10.bow/test.txt
+      files:
+        Wiki10.bow.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1WbxhKvvBSynX5_Sf6OaPReTMs8K6bZ8u&export=download&confirm=t"
+    - train: wiki10_train.txt
+      test: wiki10_test.txt
+      files: {wiki10_train.txt: {}, wiki10_test.txt: {}}
+
+# Its authors keep it in a folder named eurlex, but it is not EUR-Lex.
+cve-libraries:
+  title: CVE libraries
+  domain: Text
+  citation: Haryono et al., ICPC 2022
+  features: 11041
+  labels: 2817
+  train_rows: 6016
+  test_rows: 1649
+  protocol: official
+  official_splits: 1
+  propensity: [0.55, 1.5]
+  sources:
+    - train: train.txt
+      test: test.txt
+      files:
+        train.txt:
+          sha256: 72e78a2e394a94885960c3b9e076fdc24cb24d42ae5bea942bf034f418ef9ad2
+          urls:
+            - https://raw.githubusercontent.com/soarsmu/ICPC_2022_Automated-Identification-of-Libraries-from-Vulnerability-Data-Can-We-Do-Better/346d942bd90b84c34c7f7435e3fa11c58bf5ea1c/dismec/eurlex/train.txt
+        test.txt:
+          sha256: 7a60aef779be35e14351921c9f47b00e32bdbf3dc9454bbd5590b21e775c4cdb
+          urls:
+            - https://raw.githubusercontent.com/soarsmu/ICPC_2022_Automated-Identification-of-Libraries-from-Vulnerability-Data-Can-We-Do-Better/346d942bd90b84c34c7f7435e3fa11c58bf5ea1c/dismec/eurlex/test.txt
+
+amazoncat-13k:
+  title: AmazonCat-13K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  features: 203882
+  labels: 13330
+  train_rows: 1186239
+  test_rows: 306782
+  protocol: official
+  official_splits: 1
+  propensity: [0.55, 1.5]
+  sources:
+    - train: AmazonCat-13K.bow.zip/AmazonCat-13K.bow/train.txt
+      test: AmazonCat-13K.bow.zip/AmazonCat-13K.bow/test.txt
+      files:
+        AmazonCat-13K.bow.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=17EFQtnRswEv0XyPng2EOy5IeWmeZbe0a&export=download&confirm=t"
+    - train: AmazonCat.zip/AmazonCat/amazonCat_train.txt
+      test: AmazonCat.zip/AmazonCat/amazonCat_test.txt
+      files:
+        AmazonCat.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1WvBWF9hH5ZlFcpCRhp8wLVGwdeGZXKD2&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}
+
+delicious-200k:
+  title: Delicious-200K
+  domain: Text (web)
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  features: 782585
+  labels: 205443
+  train_rows: 196606
+  test_rows: 100095
+  protocol: official
+  official_splits: 1
+  propensity: [0.55, 1.5]
+  sources:
+    - train: DeliciousLarge.zip/DeliciousLarge/deliciousLarge_train.txt
+      test: DeliciousLarge.zip/DeliciousLarge/deliciousLarge_test.txt
+      files:
+        DeliciousLarge.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=18Tb595TuGyFW--nEYGfduwS5WvSbX-sX&export=download&confirm=t"
+    - train: deliciousLarge_train.txt
+      test: deliciousLarge_test.txt
+      files: {deliciousLarge_train.txt: {}, deliciousLarge_test.txt: {}}
+
+wikilshtc-325k:
+  title: WikiLSHTC-325K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  features: 1617899
+  labels: 325056
+  train_rows: 1778351
+  test_rows: 587084
+  protocol: official
+  official_splits: 1
+  propensity: [0.5, 0.4]
+  sources:
+    - train: WikiLSHTC.zip/WikiLSHTC/wikiLSHTC_train.txt
+      test: WikiLSHTC.zip/WikiLSHTC/wikiLSHTC_test.txt
+      files:
+        WikiLSHTC.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1Y5xEJu-j3M7voyFV5Ouq9Wl3vyd9fus2&export=download&confirm=t"
+    - train: wikiLSHTC_train.txt
+      test: wikiLSHTC_test.txt
+      files: {wikiLSHTC_train.txt: {}, wikiLSHTC_test.txt: {}}
+
+wikipedia-500k:
+  title: Wikipedia-500K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  features: 2381304
+  labels: 501070
+  train_rows: 1813391
+  test_rows: 783743
+  protocol: official
+  official_splits: 1
+  propensity: [0.5, 0.4]
+  sources:
+    - train: WikipediaLarge-500K.zip/WikipediaLarge-500K/WikipediaLarge-500K_train.txt
+      test: WikipediaLarge-500K.zip/WikipediaLarge-500K/WikipediaLarge-500K_test.txt
+      files:
+        WikipediaLarge-500K.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1LkGdINF5coOfkm6J2xys3V1NMW7zz8U1&export=download&confirm=t"
+    - train: WikipediaLarge-500K_train.txt
+      test: WikipediaLarge-500K_test.txt
+      files: {WikipediaLarge-500K_train.txt: {}, WikipediaLarge-500K_test.txt: {}}
+
+amazon-670k:
+  title: Amazon-670K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  features: 135909
+  labels: 670091
+  train_rows: 490449
+  test_rows: 153025
+  protocol: official
+  official_splits: 1
+  propensity: [0.6, 2.6]
+  sources:
+    - train: Amazon-670K.bow.zip/Amazon-670K.bow/train.txt
+      test: Amazon-670K.bow.zip/Amazon-670K.bow/test.txt
+      files:
+        Amazon-670K.bow.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1d5EMgVxjjDBGjw7M09gaygx5wSt4-AqQ&export=download&confirm=t"
+    - train: Amazon.zip/Amazon/amazon_train.txt
+      test: Amazon.zip/Amazon/amazon_test.txt
+      files:
+        Amazon.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1PV-wbKVv6Ng1K1XM1USqNxFhaQo2qfk6&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}
+
+amazon-3m:
+  title: Amazon-3M
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  features: 337067
+  labels: 2812281
+  train_rows: 1717899
+  test_rows: 742507
+  protocol: official
+  official_splits: 1
+  propensity: [0.6, 2.6]
+  sources:
+    - train: Amazon-3M.bow.zip/Amazon-3M.bow/train.txt
+      test: Amazon-3M.bow.zip/Amazon-3M.bow/test.txt
+      files:
+        Amazon-3M.bow.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1tepPa5oOSp7jmih7LTEemHOL9KwdBtuB&export=download&confirm=t"
+    - train: Amazon-3M.zip/Amazon-3M/amazon-3M_train.txt
+      test: Amazon-3M.zip/Amazon-3M/amazon-3M_test.txt
+      files:
+        Amazon-3M.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1ork7yeAcliD9JQiRdEx4QknhMFHjVrku&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}
+
+# The LF- sets' numbers of features are not checked.
+lf-amazontitles-131k:
+  title: LF-AmazonTitles-131K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  labels: 131073
+  train_rows: 294805
+  test_rows: 134835
+  protocol: official
+  official_splits: 1
+  propensity: [0.6, 2.6]
+  filtered: true
+  sources:
+    - train: LF-AmazonTitles-131K.zip/LF-AmazonTitles-131K/train.txt
+      test: LF-AmazonTitles-131K.zip/LF-AmazonTitles-131K/test.txt
+      files:
+        LF-AmazonTitles-131K.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1VlfcdJKJA99223fLEawRmrXhXpwjwJKn&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}
+
+lf-amazon-131k:
+  title: LF-Amazon-131K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  labels: 131073
+  train_rows: 294805
+  test_rows: 134835
+  protocol: official
+  official_splits: 1
+  propensity: [0.6, 2.6]
+  filtered: true
+  sources:
+    - train: LF-Amazon-131K.zip/LF-Amazon-131K/train.txt
+      test: LF-Amazon-131K.zip/LF-Amazon-131K/test.txt
+      files:
+        LF-Amazon-131K.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1YNGEifTHu4qWBmCaLEBfjx07qRqw9DVW&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}
+
+lf-wikiseealsotitles-320k:
+  title: LF-WikiSeeAlsoTitles-320K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  labels: 312330
+  train_rows: 693082
+  test_rows: 177515
+  protocol: official
+  official_splits: 1
+  propensity: [0.55, 1.5]
+  filtered: true
+  sources:
+    - train: LF-WikiSeeAlsoTitles-320K.zip/LF-WikiSeeAlsoTitles-320K/train.txt
+      test: LF-WikiSeeAlsoTitles-320K.zip/LF-WikiSeeAlsoTitles-320K/test.txt
+      files:
+        LF-WikiSeeAlsoTitles-320K.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1edWtizAFBbUzxo9Z2wipGSEA9bfy5mdX&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}
+
+lf-wikiseealso-320k:
+  title: LF-WikiSeeAlso-320K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  labels: 312330
+  train_rows: 693082
+  test_rows: 177515
+  protocol: official
+  official_splits: 1
+  propensity: [0.55, 1.5]
+  filtered: true
+  sources:
+    - train: LF-WikiSeeAlso-320K.zip/LF-WikiSeeAlso-320K/train.txt
+      test: LF-WikiSeeAlso-320K.zip/LF-WikiSeeAlso-320K/test.txt
+      files:
+        LF-WikiSeeAlso-320K.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1N8C_RL71ErX6X92ew9h8qRuTWJ9LywE8&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}
+
+lf-wikititles-500k:
+  title: LF-WikiTitles-500K
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  labels: 501070
+  train_rows: 1813391
+  test_rows: 783743
+  protocol: official
+  official_splits: 1
+  propensity: [0.5, 0.4]
+  filtered: true
+  sources:
+    - train: LF-WikiTitles-500K.zip/LF-WikiTitles-500K/train.txt
+      test: LF-WikiTitles-500K.zip/LF-WikiTitles-500K/test.txt
+      files:
+        LF-WikiTitles-500K.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1qa1HTTD509J5r4yNAH-Aq6wArljgg4mx&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}
+
+lf-amazontitles-1.3m:
+  title: LF-AmazonTitles-1.3M
+  domain: Text
+  citation: Bhatia et al. 2016, The Extreme Classification Repository
+  labels: 1305265
+  train_rows: 2248619
+  test_rows: 970237
+  protocol: official
+  official_splits: 1
+  propensity: [0.6, 2.6]
+  filtered: true
+  sources:
+    - train: LF-AmazonTitles-1.3M.zip/LF-AmazonTitles-1.3M/train.txt
+      test: LF-AmazonTitles-1.3M.zip/LF-AmazonTitles-1.3M/test.txt
+      files:
+        LF-AmazonTitles-1.3M.zip:
+          urls:
+            - "https://drive.usercontent.google.com/download?id=1Davc6BIfoTIAS3mP1mUY5EGcGr2zN2pO&export=download&confirm=t"
+    - train: train.txt
+      test: test.txt
+      files: {train.txt: {}, test.txt: {}}

@@ -1,0 +1,50 @@
+"""Finding a dataset's files on this machine, without reading them."""
+
+import zipfile
+from pathlib import Path
+
+from xbench import environment
+from xbench.data.catalogue import Entry
+
+FILTER_FILE = "filter_labels_test.txt"
+
+
+def copies(dataset: str, file: str) -> list[Path]:
+    """Every copy of a catalogue file: those in XBENCH_DATA first, then the one in the cache."""
+    folders = [*environment.data_folders(), environment.cache_folder()]
+    return [path for folder in folders if (path := folder / dataset / file).is_file()]
+
+
+def all_copies(dataset: str, entry: Entry) -> list[Path]:
+    files = {FILTER_FILE, *(file for source in entry.sources for file in source.files)}
+    return [path for file in sorted(files) for path in copies(dataset, file)]
+
+
+def side_files(path: Path) -> list[Path]:
+    """Files beside `path` that a reader may take its labels from unasked."""
+    return sorted([*path.parent.glob("*.[xX][mM][lL]*"), *path.parent.glob("*.labels*")])
+
+
+def filter_beside(test: Path) -> Path | None:
+    """The filter of an LF- dataset, if it lies beside the test rows in a folder or a zip."""
+    path = test.parent / FILTER_FILE
+    for archive in filter(zipfile.is_zipfile, filter(Path.is_file, path.parents)):
+        return path if zipfile.Path(archive, path.relative_to(archive).as_posix()).exists() else None
+    return path if path.is_file() else None
+
+
+def stamp(path: Path) -> list[object]:
+    """Something that changes whenever the file may have. A member of a zip has the zip's stamp.
+
+    The change time is included because copying and unpacking can preserve the modification time.
+    """
+    for candidate in (path, *path.parents):
+        if candidate.is_file():
+            status = candidate.stat()
+            return [
+                path.relative_to(candidate.parent).as_posix(),
+                status.st_size,
+                status.st_mtime_ns,
+                status.st_ctime_ns,
+            ]
+    return [path.name]

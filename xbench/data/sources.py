@@ -1,0 +1,161 @@
+"""Getting a catalogue dataset: from this machine if it is here, and otherwise from the first source that works."""
+
+import hashlib
+import logging
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from xbench import environment
+from xbench.data.catalogue import Entry, File, Source, file_of
+from xbench.data.download import download, reachable
+from xbench.data.generated import generate
+from xbench.data.loading import Loaded, load, read_filter
+from xbench.data.local_files import FILTER_FILE, copies, filter_beside
+from xbench.errors import DataError
+
+logger = logging.getLogger(__name__)
+
+
+def obtain(name: str, entry: Entry, official: bool = False) -> Loaded:
+    """Return the dataset, checked against its entry. With `official`, take only a copy with the official splits."""
+    if entry.recipe and entry.features:
+        rows = entry.train_rows + entry.test_rows
+        return Loaded(generate(rows, entry.features, entry.labels, **entry.recipe.model_dump()))
+    search = _Search(name, entry, official)
+    loaded = search.on_this_machine()
+    if loaded is None and not environment.offline():
+        loaded = search.by_download()
+    if loaded is None:
+        raise DataError(search.advice())
+    for fault in search.faults:
+        logger.warning("%s: passed over %s", name, fault)
+    return loaded
+
+
+class _Search:
+    def __init__(self, name: str, entry: Entry, official: bool) -> None:
+        self.name, self.entry, self.official = name, entry, official
+        self.sources = entry.sources_for(official)
+        self.cache = environment.cache_folder() / name
+        self.faults: dict[str, None] = {}  # in order, each once
+
+    def on_this_machine(self) -> Loaded | None:
+        for source in self.sources:
+            files = self._local_files(source)
+            if files.keys() == source.needed_files(self.official).keys() and (loaded := self._read(source, files)):
+                return loaded
+        return None
+
+    def by_download(self) -> Loaded | None:
+        urls = [url for source in self.sources for file in source.files.values() for url in file.urls]
+        live_urls = reachable(urls)
+        try:
+            self.cache.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.cache / ".lock"):
+                # Another run may have fetched it while this one waited.
+                return self.on_this_machine() or self._first_download(live_urls)
+        except OSError as error:
+            self._note(f"the cache {self.cache}: {error.strerror or error}; XBENCH_CACHE can name another folder")
+            return None
+
+    def _first_download(self, live_urls: set[str]) -> Loaded | None:
+        """Files enter the cache only after the whole source has been read and found right."""
+        staging = self.cache / ".partial"
+        for source in self.sources:
+            files = self._local_files(source)
+            missing = {name: file for name, file in source.needed_files(self.official).items() if name not in files}
+            if not missing or not all(file.urls for file in missing.values()):
+                continue
+            shutil.rmtree(staging, ignore_errors=True)  # what a killed run left
+            try:
+                if all(self._fetch(file, staging / name, live_urls) for name, file in missing.items()) and (
+                    loaded := self._read(source, files | {name: staging / name for name in missing})
+                ):
+                    for name in missing:
+                        (staging / name).replace(self.cache / name)
+                    return loaded
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+        return None
+
+    def _fetch(self, file: File, path: Path, live_urls: set[str]) -> bool:
+        for url in file.urls:
+            try:
+                if url not in live_urls:
+                    raise DataError("its host cannot be reached")
+                download(url, path)
+                _check_sum(path, file)
+            except DataError as error:
+                path.unlink(missing_ok=True)
+                self._note(f"{url}: {error}")
+            else:
+                return True
+        return False
+
+    def _local_files(self, source: Source) -> dict[str, Path]:
+        found = {}
+        for name, file in source.needed_files(self.official).items():
+            for path in copies(self.name, name):
+                try:
+                    _check_sum(path, file)
+                except (DataError, OSError) as error:
+                    self._note(f"{path}: {error}")
+                else:
+                    found[name] = path
+                    break
+        return found
+
+    def _read(self, source: Source, files: dict[str, Path]) -> Loaded | None:
+        paths = {
+            key: files[file_of(path)].parent / path
+            for key, path in source.paths().items()
+            if self.official or not key.endswith("_splits")
+        }
+        try:
+            loaded = load(source, paths)
+            self._check_shape(loaded, paths.get("path") or paths["train"])
+            if self.entry.filtered and "test" in paths and (path := self._filter_file(paths["test"])):
+                loaded.filter_pairs = read_filter(path, (len(loaded.splits[0].test), loaded.dataset.n_labels))
+        except DataError as error:
+            self._note(str(error))
+            return None
+        return loaded
+
+    def _filter_file(self, test: Path) -> Path | None:
+        """Not every copy of an archive has the filter, so it may also be supplied by itself."""
+        return filter_beside(test) or next(iter(copies(self.name, FILTER_FILE)), None)
+
+    def _check_shape(self, loaded: Loaded, path: Path) -> None:
+        entry, dataset = self.entry, loaded.dataset
+        found = (dataset.n_rows, dataset.n_features, dataset.n_labels)
+        expected = (entry.train_rows + entry.test_rows, entry.features or dataset.n_features, entry.labels)
+        if found != expected:
+            describe = "{} rows, {} features and {} labels".format
+            raise DataError(f"{path} has {describe(*found)}, but {entry.title} has {describe(*expected)}")
+        if self.official and len(loaded.splits) != entry.official_splits:
+            raise DataError(f"{path} has {len(loaded.splits)} splits, but {entry.title} has {entry.official_splits}")
+
+    def _note(self, fault: str) -> None:
+        self.faults[fault] = None
+
+    def advice(self) -> str:
+        """Say which files are wanted, from where, and where to put them."""
+        candidates = [source.needed_files(self.official) for source in self.sources]
+        wanted = next((files for files in candidates if all(file.urls for file in files.values())), candidates[0])
+        reason = "XBENCH_OFFLINE forbids downloads" if environment.offline() else "it could not be downloaded"
+        copy = "copy with the official splits" if self.official else "copy"
+        lines = [f"{self.entry.title} has no usable {copy} on this machine, and {reason}."]
+        lines += [f"  tried {fault}" for fault in self.faults]
+        lines.append(f"To supply it, put these in {self.cache}, or in a folder '{self.name}' under XBENCH_DATA:")
+        lines += [f"  {name}" + (f", from {file.urls[0]}" if file.urls else "") for name, file in wanted.items()]
+        return "\n".join(lines)
+
+
+def _check_sum(path: Path, file: File) -> None:
+    if file.sha256:
+        with path.open("rb") as content:
+            found = hashlib.file_digest(content, "sha256").hexdigest()
+        if found != file.sha256:
+            raise DataError(f"its SHA-256 checksum is {found[:12]}…, not {file.sha256[:12]}…")

@@ -1,0 +1,55 @@
+"""Where things are: the XBENCH_ variables, and the files that ship with the package."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+PACKAGE = Path(__file__).resolve().parent
+PATH_VARIABLES = ("XBENCH_CATALOGUE", "XBENCH_CACHE", "XBENCH_CELLS")
+
+
+def bundled(name: str) -> Path:
+    """The Snakefile, or a folder beside it: inside the package if installed, at the root of a checkout if not."""
+    inside = PACKAGE / "bundled"
+    return (inside if inside.is_dir() else PACKAGE.parent) / name
+
+
+def data_folders() -> list[Path]:
+    return [Path(folder).expanduser() for folder in os.environ.get("XBENCH_DATA", "").split(os.pathsep) if folder]
+
+
+def cache_folder() -> Path:
+    return _path("XBENCH_CACHE") or user_cache_path("xbench")
+
+
+def cells_folder() -> Path:
+    return _path("XBENCH_CELLS") or Path("results/cells")
+
+
+def extra_catalogue() -> Path | None:
+    return _path("XBENCH_CATALOGUE")
+
+
+def offline() -> bool:
+    return os.environ.get("XBENCH_OFFLINE", "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def anchor_paths(folder: Path) -> None:
+    """Make the variables' relative paths count from `folder`, for this process and those that it starts."""
+    if folders := data_folders():
+        os.environ["XBENCH_DATA"] = os.pathsep.join(str(folder / each) for each in folders)
+    for name in PATH_VARIABLES:
+        if path := _path(name):
+            os.environ[name] = str(folder / path)
+
+
+def share_checkout() -> None:
+    """Make the processes that this one starts import this checkout's xbench, even if another is installed."""
+    if not (PACKAGE / "bundled").is_dir():
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+
+
+def _path(name: str) -> Path | None:
+    value = os.environ.get(name)
+    return Path(value).expanduser() if value else None

@@ -1,0 +1,88 @@
+"""Hashes of content and of source code, which decide what runs again."""
+
+import ast
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from xbench.environment import PACKAGE
+from xbench.errors import ConfigError
+
+NOT_FOLLOWED = (PACKAGE / "__init__.py", PACKAGE / "errors.py")
+
+
+def content_hash(content: Any) -> str:
+    """A hash of JSON content, in which the order of keys does not count."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def source_hash(method_file: Path) -> str:
+    """A hash of a method's file, of `Method`, and of all that they import from xbench or from beside a plugin."""
+    plugins = None if method_file.is_relative_to(PACKAGE) else method_file.parent
+    shapes: dict[str, Any] = {}
+    seen, waiting = set(NOT_FOLLOWED), [method_file, PACKAGE / "method.py"]
+    while waiting:
+        if (file := waiting.pop()) in seen:
+            continue
+        seen.add(file)
+        root = PACKAGE.parent if plugins is None or file.is_relative_to(PACKAGE) else plugins
+        tree, place = _parse(file), file.relative_to(root)
+        shapes[place.as_posix()] = code_shape(tree)
+        for module in _imported_modules(tree, package=place.parent.parts):
+            if module[0] == "xbench":
+                waiting += _module_files(PACKAGE.parent, module)
+            elif root == plugins:
+                waiting += _module_files(root, module)
+    return content_hash([method_file.stem, shapes])
+
+
+def code_shape(node: Any) -> Any:
+    """A syntax tree as JSON, without comments, docstrings or layout, and the same on every Python.
+
+    `ast.dump` is not: new versions add fields, which are empty in older code and so are left out here.
+    """
+    if isinstance(node, list):
+        return [code_shape(item) for item in node if not _is_docstring(item)]
+    if isinstance(node, ast.Constant):
+        return [type(node.value).__name__, ascii(node.value)]
+    if isinstance(node, ast.JoinedStr):  # some parsers pad an f-string with empty pieces
+        return [
+            "f",
+            code_shape([part for part in node.values if not (isinstance(part, ast.Constant) and not part.value)]),
+        ]
+    if isinstance(node, ast.AST):
+        fields = {name: code_shape(value) for name, value in ast.iter_fields(node)}
+        return [type(node).__name__, {name: value for name, value in fields.items() if value not in (None, [])}]
+    return node
+
+
+def _is_docstring(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
+
+
+def _parse(file: Path) -> ast.Module:
+    try:
+        return ast.parse(file.read_bytes())
+    except SyntaxError as error:
+        raise ConfigError(f"{file}, line {error.lineno}: {error.msg}") from None
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"{file}: {error}") from None
+
+
+def _imported_modules(tree: ast.Module, package: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Dotted names that may be modules, wherever in the file they are imported."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (tuple(alias.name.split(".")) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) - node.level + 1] if node.level else ()
+            module = tuple(node.module.split(".")) if node.module else ()
+            yield from ((*base, *module, alias.name) for alias in node.names)
+
+
+def _module_files(root: Path, module: tuple[str, ...]) -> list[Path]:
+    """The files that importing `module` runs, those of its packages included."""
+    places = [root.joinpath(*module[:depth]) for depth in range(1, len(module) + 1)]
+    return [file for place in places for file in (place / "__init__.py", place.with_suffix(".py")) if file.is_file()]

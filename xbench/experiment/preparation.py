@@ -1,0 +1,72 @@
+"""The step that fetches, reads and splits a dataset."""
+
+from pathlib import Path
+
+from xbench.data.arrays import load_saved, save_arrays, save_loaded, split_arrays
+from xbench.data.loading import Loaded, load
+from xbench.data.sources import obtain
+from xbench.data.splits import Contents, check_split
+from xbench.errors import DataError
+from xbench.experiment.jobs import WORK, DatasetJob, DatasetRecord, Origin
+
+DEFAULT_TEST_SHARE = 0.2
+
+
+def prepare(folder: Path) -> None:
+    """Do the job in `folder`. A dataset that cannot be had is an answer too, so that the others go on."""
+    try:
+        record = _prepare(DatasetJob.read(folder / "job.json"), folder)
+    except DataError as error:
+        record = DatasetRecord(problem=str(error))
+    record.save(folder / "record.json")
+
+
+def _prepare(job: DatasetJob, folder: Path) -> DatasetRecord:
+    loaded, arrays = _parse_once(job.origin)
+    dataset, contents = loaded.dataset, Contents(loaded.dataset)
+    if job.origin.official:
+        splits = loaded.splits
+    else:
+        n_train = _training_rows(job, loaded)
+        splits = [contents.random_split(n_train, job.seed, number) for number in range(job.n_splits)]
+    for split in splits:
+        check_split(split, dataset.n_rows)
+    save_arrays(folder / "splits.npz", split_arrays(splits))
+    return DatasetRecord(
+        arrays=arrays,
+        statistics={
+            "features": dataset.n_features,
+            "labels": dataset.n_labels,
+            "train_rows": len(splits[0].train),
+            "test_rows": len(splits[0].test),
+            "labels_a_row": dataset.Y.nnz / dataset.n_rows,
+            "rows_without_labels": int((dataset.Y.count_nonzero(axis=1) == 0).sum()),
+        },
+        fingerprint=contents.fingerprint(),
+        split_fingerprints=[contents.fingerprint(split) for split in splits],
+        filtered=loaded.filter_pairs is not None,
+    )
+
+
+def _parse_once(origin: Origin) -> tuple[Loaded, Path]:
+    path = WORK / "arrays" / f"{origin.stamp()}.npz"
+    if path.exists():
+        return load_saved(path), path
+    if origin.dataset and origin.entry:
+        loaded = obtain(origin.dataset, origin.entry, origin.official)
+        path = path.with_stem(origin.stamp())  # a download has changed it
+    else:
+        assert origin.layout
+        loaded = load(origin.layout, {key: Path(file) for key, file in origin.layout.paths().items()})
+    save_loaded(path, loaded)
+    return loaded, path
+
+
+def _training_rows(job: DatasetJob, loaded: Loaded) -> int:
+    """The share that was asked for, or else the dataset's usual size."""
+    if job.test_share is None and job.origin.entry:
+        return job.origin.entry.train_rows
+    if job.test_share is None and loaded.splits:
+        return len(loaded.splits[0].train)
+    n_rows = loaded.dataset.n_rows
+    return n_rows - max(round(n_rows * (job.test_share or DEFAULT_TEST_SHARE)), 1)

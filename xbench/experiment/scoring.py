@@ -1,0 +1,105 @@
+"""The step that scores an experiment's cells, and accounts for those that are missing."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from xbench.data.arrays import load_saved, split_from
+from xbench.errors import XbenchError
+from xbench.experiment.cell import Cell
+from xbench.experiment.jobs import CellJob
+from xbench.experiment.plan import Plan, PlannedDataset, PlannedMethod
+from xbench.experiment.results import SCORE_COLUMNS, CellResult, DatasetResult, Manifest, MethodResult, Results
+from xbench.metrics.evaluation import evaluate
+from xbench.metrics.filtering import filter_ranking
+
+LOG_TAIL_LINES = 20
+ABSOLUTE_FOLDERS = re.compile(r"""(?<![^\s"'(=])/(?:[^/\n"']*[^/\s"',:]/)+""")
+
+
+def score_experiment(plan: Plan) -> Results:
+    cells, rows = [], []
+    for dataset in plan.datasets:
+        for cell, values in _score_dataset(plan, dataset):
+            cells.append(cell)
+            rows += [(cell.dataset, cell.method, cell.split, metric, value) for metric, value in values.items()]
+    manifest = Manifest(
+        experiment=plan.experiment.model_dump(mode="json", exclude_none=True),
+        datasets=list(map(_describe_dataset, plan.datasets)),
+        methods=list(map(_describe_method, plan.methods)),
+        cells=cells,
+    )
+    portable = Manifest(**_without_folders(manifest.model_dump()))
+    return Results(portable, pd.DataFrame(rows, columns=list(SCORE_COLUMNS)).astype(SCORE_COLUMNS))
+
+
+def _score_dataset(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellResult, dict[str, float]]]:
+    if (arrays := dataset.record().arrays) is None:
+        return
+    loaded = load_saved(arrays)
+    for method, job in plan.cells(dataset):
+        result = CellResult(dataset=dataset.config.name, method=method, split=job.split, key=job.key)
+        try:
+            cell = _read_cell(job)
+        except XbenchError as error:
+            result.problem, result.log_tail = str(error), "\n".join(_log_lines(job.log)[-LOG_TAIL_LINES:])
+            yield result, {}
+            continue
+        with np.load(job.splits) as splits:
+            train, test = split_from(splits, job.split)
+        labels = cell.labels if loaded.filter_pairs is None else filter_ranking(cell.labels, loaded.filter_pairs)
+        Y = loaded.dataset.Y
+        result.record = cell.record
+        yield (
+            result,
+            evaluate(Y[test], labels, plan.experiment.ks, Y[train], *dataset.propensity) | cell.record["costs"],
+        )
+
+
+def _read_cell(job: CellJob) -> Cell:
+    if job.path.exists():
+        return Cell.read(job.path)
+    if not (lines := _log_lines(job.log)):
+        raise XbenchError("it was not run")
+    causes = [line.removeprefix("failed: ") for line in lines if line.startswith("failed: ")]
+    raise XbenchError(f"{causes[-1] if causes else 'it crashed or was stopped'} (log: {job.log})")
+
+
+def _log_lines(log: Path) -> list[str]:
+    return log.read_text(encoding="utf-8", errors="replace").splitlines() if log.exists() else []
+
+
+def _describe_dataset(dataset: PlannedDataset) -> DatasetResult:
+    config, entry, record = dataset.config, dataset.job.origin.entry, dataset.record()
+    return DatasetResult(
+        name=config.name,
+        dataset=config.dataset,
+        title=config.title or (entry.title if entry and config.name == config.dataset else config.name),
+        domain=entry.domain if entry else "",
+        citation=entry.citation if entry else "",
+        generated=config.generated or bool(entry and entry.generated),
+        optional=config.optional,
+        official=dataset.job.origin.official,
+        propensity=dataset.propensity,
+        filter_missing=bool(entry and entry.filtered and not record.problem and not record.filtered),
+        **record.model_dump(include={"problem", "statistics", "fingerprint", "split_fingerprints"}),
+    )
+
+
+def _describe_method(method: PlannedMethod) -> MethodResult:
+    config, title = method.config, next(iter(method.by_dataset.values())).title
+    title = title if title and config.name == config.method else config.name
+    return MethodResult(name=config.name, method=config.method, title=title, source_hash=method.source_hash)
+
+
+def _without_folders(content: Any) -> Any:
+    """Results get shared, so absolute paths are cut to their last part."""
+    if isinstance(content, dict):
+        return {key: _without_folders(value) for key, value in content.items()}
+    if isinstance(content, list):
+        return list(map(_without_folders, content))
+    return ABSOLUTE_FOLDERS.sub("…/", content) if isinstance(content, str) else content

@@ -1,0 +1,101 @@
+"""The base class of every method, built in or plugged in."""
+
+from typing import Any, ClassVar, Self, get_type_hints
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from xbench.errors import ConfigError, DataError, RankingError
+from xbench.matrices import Matrix, as_examples, as_features
+from xbench.ranking import Ranked, padded, row_batches, top_k
+
+
+class Method(BaseEstimator):
+    """A scikit-learn estimator that ranks labels.
+
+    A method defines `fit`, and either `decision_function` or `predict_topk`. Its parameters are keywords with
+    defaults. If it chooses label sets, `predict(X)` returns them as a 0/1 matrix.
+    """
+
+    title: ClassVar[str | None] = None
+    """Its heading in tables, if that is not its id."""
+
+    grid: ClassVar[dict[str, list[Any]]] = {}
+    """Values to search, by parameter."""
+
+    predict_params: ClassVar[tuple[str, ...]] = ()
+    """Parameters that can change after `fit`, because they only affect prediction."""
+
+    probabilistic: ClassVar[bool] = False
+    """Whether the scores are probabilities."""
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        """Learn from features (rows, features) and 0/1 labels (rows, labels)."""
+        raise NotImplementedError(f"{type(self).__name__} must define fit(X, Y)")
+
+    def decision_function(self, X: Matrix) -> Matrix:
+        """Score every label, as (rows, labels). In sparse scores, a label that is absent is not ranked."""
+        raise NotImplementedError(f"{type(self).__name__} must define decision_function(X) or predict_topk(X, k)")
+
+    def predict_topk(self, X: Matrix, k: int = 5) -> Ranked:
+        """Return labels and scores as two (rows, k) arrays, best first. Label -1 pads a short list."""
+        X = as_features(X)
+        labels, scores = padded(X.shape[0], k)
+        if X.shape[0] == 0:
+            return labels, scores
+        # A plugin need not say how many labels it has, so one row is scored to size the batches.
+        n_labels = self.decision_function(X[:1]).shape[-1]
+        for batch in row_batches(X.shape[0], n_labels):
+            try:
+                ranked = top_k(self.decision_function(X[batch]), k)
+            except RankingError as error:
+                raise RankingError(f"in the batch that starts at row {batch.start}: {error}") from None
+            if len(ranked[0]) != batch.stop - batch.start:
+                raise RankingError(f"decision_function scored {len(ranked[0])} rows of {batch.stop - batch.start}")
+            labels[batch], scores[batch] = ranked
+        return labels, scores
+
+    def checked_params(self) -> dict[str, Any]:
+        """Return the parameters, each converted to the type that annotates it. Refuse those that do not fit."""
+        annotations = get_type_hints(type(self).__init__, include_extras=True)
+        params = self.get_params(deep=False)
+        config = ConfigDict(arbitrary_types_allowed=True)
+        for name in params.keys() & annotations.keys():
+            try:
+                # Wrapped in a list, since pydantic takes no configuration for a bare dataclass.
+                adapter = TypeAdapter(list[annotations[name]], config=config)  # type: ignore[valid-type]
+                [params[name]] = adapter.validate_python([params[name]])
+            except ValidationError as error:
+                wanted = " or ".join(problem["msg"].removeprefix("Input should be ") for problem in error.errors())
+                raise ConfigError(f"parameter {name} is {params[name]!r}, but should be {wanted}") from None
+        return params
+
+    def _check_params(self) -> None:
+        for name, value in self.checked_params().items():
+            if isinstance(getattr(self, name), str) and not isinstance(value, str):
+                raise ConfigError(f"parameter {name} is the text {getattr(self, name)!r}, but should be a number")
+
+    def _training_data(self, X: Matrix, Y: Matrix) -> tuple[csr_array, csr_array]:
+        """Check the parameters and the data, and remember the data's shape."""
+        self._check_params()
+        X, Y = as_examples(X, Y)
+        if 0 in (X.shape[1], Y.shape[1]):
+            raise DataError(f"there is nothing to learn from {X.shape[1]} features and {Y.shape[1]} labels")
+        self.n_features_in_, self.n_labels_ = X.shape[1], Y.shape[1]
+        return X, Y
+
+    def _test_data(self, X: Matrix) -> csr_array:
+        """Check rows against what `_training_data` saw."""
+        check_is_fitted(self)
+        X = as_features(X)
+        if X.shape[1] != self.n_features_in_:
+            raise DataError(f"the rows have {X.shape[1]} features, but the model was fitted on {self.n_features_in_}")
+        return X
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
+        return tags

@@ -1,0 +1,103 @@
+import logging
+from dataclasses import dataclass
+from itertools import islice
+from typing import Annotated, Literal
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from xbench.matrices import Matrix
+from xbench.neural.batches import Features, LabelSets, Rows
+from xbench.neural.estimator import NeuralMethod
+from xbench.neural.latent import HEADS, Architecture, LatentNetwork, SharedLatent, SlotLatents
+
+logger = logging.getLogger(__name__)
+
+REPAIRS = {"shared": SharedLatent, "slots": SlotLatents}
+MOST_ROUNDS = 4
+VALIDATION_DEPTH = 5
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NonAutoregressive(NeuralMethod[LatentNetwork]):
+    """Predict all labels at once from Gaussian latents, then refine the guess (Barezi et al. 2020).
+
+    Parameters
+    ----------
+    repair : the paper's model cannot be built as described; "shared" and "slots" are two ways to complete it
+    rounds : rounds of refinement; "auto" takes the number, from 0 to 4, with the best validation precision
+    kl_budget : nats of KL that each latent may use at no cost
+    width : the size of the encoded features and of the decoder's hidden layer
+    attention_width, layers : the size and depth of the transformer, which has 4 heads
+    latent : the size of a latent
+
+    The others are those of `NeuralMethod`.
+
+    Attributes
+    ----------
+    rounds_ : the number of rounds that "auto" stands for
+    """
+
+    repair: Literal["shared", "slots"] = "shared"
+    rounds: NonNegativeInt | Literal["auto"] = "auto"
+    kl_budget: NonNegativeFloat = 1.0
+    width: PositiveInt = 512
+    attention_width: Annotated[PositiveInt, Field(multiple_of=HEADS)] = 64
+    layers: PositiveInt = 2
+    latent: PositiveInt = 16
+
+    title = "nAR"
+    grid = {"kl_budget": [0.5, 1.0, 2.0], "width": [256, 512, 1024], "feature_dropout": [0.1, 0.3, 0.5]}
+    predict_params = ("rounds",)
+
+    def _build(self, Y: csr_array) -> LatentNetwork:
+        shape = Architecture(
+            n_features=self.n_features_in_,
+            n_labels=self.n_labels_,
+            longest_set=int(np.diff(Y.indptr).max()),
+            width=self.width,
+            attention_width=self.attention_width,
+            layers=self.layers,
+            latent=self.latent,
+            kl_budget=self.kl_budget,
+            feature_dropout=self.feature_dropout,
+            dropout=self.dropout,
+        )
+        return REPAIRS[self.repair](shape)
+
+    def _calibrate(self, validation: Rows | None) -> None:
+        """Refinement can reinforce a wrong guess, so the validation rows decide how much of it is done."""
+        self.rounds_ = 0
+        if validation is None:
+            return
+        precisions = torch.zeros(1 + MOST_ROUNDS, device=validation.device)
+        for features, truth in validation.in_order(self._entries_a_row()):
+            guesses = islice(self.network_.refinements(features), 1 + MOST_ROUNDS)
+            precisions += torch.stack([_mean_precision(scores, truth).sum() for scores, _ in guesses])
+        self.rounds_ = int(precisions.argmax())
+        by_rounds = ", ".join(f"{precision:.4f}" for precision in (precisions / len(validation)).tolist())
+        logger.info("validation precision by rounds of refinement, from 0: %s; best is %d", by_rounds, self.rounds_)
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        return self._score_matrix(self._apply(lambda rows: self._guess(rows)[0], X))
+
+    def predict(self, X: Matrix) -> csr_array:
+        """Return the likeliest labels of the likeliest number, as a 0/1 matrix."""
+        return self._label_matrix(self._apply(lambda rows: self._guess(rows)[1], X))
+
+    def _entries_a_row(self) -> int:
+        return self.n_labels_ * (self.network_.longest_set if self.repair == "slots" else 1)
+
+    def _guess(self, features: Features) -> tuple[Tensor, LabelSets]:
+        rounds = self.rounds_ if self.rounds == "auto" else self.rounds
+        return next(islice(self.network_.refinements(features), rounds, None))
+
+
+def _mean_precision(scores: Tensor, truth: LabelSets) -> Tensor:
+    """Each row's mean of P@1 to P@5."""
+    ranked = scores.topk(min(VALIDATION_DEPTH, scores.shape[1])).indices
+    hits = ((ranked[:, :, None] == truth.labels[:, None]) & truth.mask[:, None]).any(2)
+    return (hits.cumsum(1) / torch.arange(1, 1 + hits.shape[1], device=hits.device)).mean(1)

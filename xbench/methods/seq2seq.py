@@ -1,0 +1,147 @@
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import PositiveInt
+from scipy.sparse import csr_array
+from torch import Tensor, nn
+from torch.nn import functional
+
+from xbench.matrices import Matrix
+from xbench.neural.batches import Batch, Features, LabelSets
+from xbench.neural.decoding import beam_search, sampled_marginals, step_probabilities, stratified_draws
+from xbench.neural.estimator import NeuralMethod, Share
+from xbench.neural.layers import SparseLinear
+from xbench.neural.training import Network
+from xbench.ranking import Ranked, padded, row_batches, top_k
+
+CELLS = {"gru": nn.GRU, "lstm": nn.LSTM}
+
+
+class LabelChain(Network):
+    """A linear encoder, and a recurrent decoder that emits a row's labels and then an end symbol."""
+
+    label_places: Tensor
+
+    def __init__(self, settings: "Seq2Seq", label_places: np.ndarray) -> None:
+        super().__init__()
+        self.end = len(label_places)
+        self.register_buffer("label_places", torch.tensor(label_places))
+        self.dropout = nn.Dropout(settings.dropout)
+        self.encoder = SparseLinear(settings.n_features_in_, settings.width, settings.feature_dropout)
+        self.initial_state = nn.Linear(settings.width, settings.width * (2 if settings.cell == "lstm" else 1))
+        self.embedding = nn.Embedding(self.end + 1, settings.embedding)
+        self.rnn = CELLS[settings.cell](settings.embedding + settings.width, settings.width, batch_first=True)
+        self.output = nn.Linear(settings.width, self.end + 1)
+        nn.init.normal_(self.embedding.weight, std=0.3)
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """−log p(sequence), with the true prefix fed in. Prediction never comes this way."""
+        sets = batch.sets
+        order = self.label_places[sets.labels].masked_fill(~sets.mask, self.end).argsort(1)
+        labels = sets.labels.gather(1, order).masked_fill(~sets.mask, self.end)
+        context = self.dropout(self.encoder(batch.features))
+        logits, _ = self._unroll(context, self.start(context), functional.pad(labels, (1, 0), value=self.end))
+        targets = functional.pad(labels, (0, 1), value=self.end)
+        steps = functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
+        return {"loss": (steps.view_as(targets) * functional.pad(sets.mask, (1, 0), value=True)).sum(1)}
+
+    def start(self, context: Tensor) -> Tensor:
+        return self.initial_state(context).tanh()
+
+    def advance(self, context: Tensor, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
+        logits, state = self._unroll(context, state, previous[:, None])
+        return logits[:, 0], state
+
+    def _unroll(self, context: Tensor, state: Tensor, symbols: Tensor) -> tuple[Tensor, Tensor]:
+        inputs = torch.cat([self.embedding(symbols), context[:, None].expand(-1, symbols.shape[1], -1)], dim=2)
+        state = state[None].to(inputs.dtype)
+        if isinstance(self.rnn, nn.LSTM):  # its two states travel side by side
+            outputs, pair = self.rnn(inputs, tuple(half.contiguous() for half in state.chunk(2, dim=2)))
+            state = torch.cat(pair, dim=2)
+        else:
+            outputs, state = self.rnn(inputs, state)
+        return self.output(self.dropout(outputs)), state[0]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Seq2Seq(NeuralMethod[LabelChain]):
+    """Emit a row's labels one at a time, each given those before it (Barezi et al. 2020, after Nam et al. 2017).
+
+    Parameters
+    ----------
+    cell, width, embedding : the recurrent cell, the size of its state, and the size of a label's embedding
+    order : labels are learnt by number ("default"), "frequent" first, "rare" first, or in one "random" order
+    ranking : how sequences become a ranking
+        "marginal" scores a label by its probability of being in the set, estimated from `samples` sequences.
+        "emitted" is the decoded sequence as it stands, which may be shorter than k.
+        "continued" forbids the end symbol until k labels are out.
+        "filled" is the decoded sequence, then the other labels by their summed probability along it.
+    beam : the width of the search that decodes a sequence; 1 is greedy
+
+    The others are those of `NeuralMethod`.
+    """
+
+    cell: Literal["gru", "lstm"] = "gru"
+    width: PositiveInt = 256
+    embedding: PositiveInt = 64
+    order: Literal["default", "frequent", "rare", "random"] = "default"
+    ranking: Literal["marginal", "emitted", "continued", "filled"] = "marginal"
+    samples: PositiveInt = 32
+    beam: PositiveInt = 5
+    dropout: Share = 0.3
+
+    title = "Seq2Seq"
+    grid = {"order": ["default", "frequent", "rare"], "width": [128, 256, 512], "dropout": [0.1, 0.3, 0.5]}
+    predict_params = ("ranking", "samples", "beam")
+
+    def _build(self, Y: csr_array) -> LabelChain:
+        self.longest_set_ = int(np.diff(Y.indptr).max())
+        counts = np.bincount(Y.indices, minlength=self.n_labels_)
+        priority = {
+            "default": np.arange(self.n_labels_),
+            "frequent": -counts,
+            "rare": counts,
+            "random": np.random.RandomState(self.seed_).permutation(self.n_labels_),
+        }[self.order]
+        return LabelChain(self, label_places=np.argsort(np.argsort(priority, kind="stable")))
+
+    def predict(self, X: Matrix) -> csr_array:
+        """Return the likeliest label sets that the beam finds, as a 0/1 matrix."""
+        return self._label_matrix(self._apply(lambda rows: self._decode(self.network_.encoder(rows)), X))
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        """Return scores as (rows, labels). Under "continued", every label is decoded."""
+        return self._scores(X, k=self.n_labels_)
+
+    def predict_topk(self, X: Matrix, k: int = 5) -> Ranked:
+        X = self._test_data(X)
+        labels, scores = padded(X.shape[0], k)
+        for batch in row_batches(X.shape[0], self.n_labels_):
+            labels[batch], scores[batch] = top_k(self._scores(X[batch], k), k)
+        return labels, scores
+
+    def _scores(self, X: Matrix, k: int) -> np.ndarray:
+        return self._score_matrix(self._apply(lambda rows: self._score(rows, k), X))
+
+    def _entries_a_row(self) -> int:
+        return self.n_labels_ * max(self.beam, self.samples if self.ranking == "marginal" else 1)
+
+    def _score(self, features: Features, k: int) -> Tensor:
+        context = self.network_.encoder(features)
+        if self.ranking == "marginal":
+            draws = stratified_draws(max(self.longest_set_, 1), self.samples, self.seed_)
+            return sampled_marginals(self.network_, context, draws.to(context.device))
+
+        decoded = self._decode(context, shortest=min(k, self.n_labels_) if self.ranking == "continued" else 0)
+        if self.ranking == "filled":
+            others = step_probabilities(self.network_, context, decoded)
+            others = others / (1 + others)  # below 1, and so below every emitted label
+        else:
+            others = torch.full((len(context), self.n_labels_), -torch.inf, device=context.device)
+        from_last = decoded.lengths[:, None] - torch.arange(decoded.labels.shape[1], device=context.device)
+        return others.scatter_reduce(1, decoded.labels, from_last.float().where(decoded.mask, -torch.inf), "amax")
+
+    def _decode(self, context: Tensor, shortest: int = 0) -> LabelSets:
+        return beam_search(self.network_, context, self.beam, shortest, max(shortest, self.longest_set_))

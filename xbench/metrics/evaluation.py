@@ -1,0 +1,129 @@
+"""P@k, nDCG@k, recall@k, PSP@k and PSnDCG@k, by pyxclib's conventions. docs/protocol.md has the formulas."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from xbench.errors import DataError, RankingError
+from xbench.matrices import Matrix, as_labels, row_of_each_entry
+from xbench.metrics.propensity import DEFAULT_A, DEFAULT_B, inverse_propensities
+from xbench.ranking import PADDING, check_depth, check_ranking, top_k
+
+
+def evaluate(
+    truth: Matrix,
+    ranking: Any,
+    ks: Iterable[int] | int = (1, 3, 5),
+    train: Matrix | None = None,
+    A: float = DEFAULT_A,
+    B: float = DEFAULT_B,
+) -> dict[str, float]:
+    """Score a ranking, and return fractions named "P@1", "nDCG@3" and so on.
+
+    Parameters
+    ----------
+    truth : (rows, labels) 0/1 matrix
+        A row without labels counts, and scores 0.
+    ranking : (rows, depth) integers, or one list of labels a row; or (rows, labels) scores, sparse or floats
+        Best first. Label -1, and any place past the end of a list, is a miss.
+    ks : the depths to score
+    train : (training rows, labels) 0/1 matrix
+        With it, PSP@k and PSnDCG@k are included.
+    A, B : the dataset's propensity constants
+    """
+    truth = as_labels(truth)
+    ks = [ks] if isinstance(ks, int | np.integer) else list(ks)
+    if not ks:
+        raise RankingError("ks is empty: k must be given")
+    for k in ks:
+        check_depth(k)
+    if truth.shape[0] == 0:
+        raise DataError("there are no rows to score")
+    labels = _ranked_labels(ranking, truth.shape, max(ks))
+
+    sizes = np.diff(truth.indptr)
+    hit_rows, hit_places = _hits(truth, labels)
+    achieved = _Gains(hit_rows, hit_places, np.ones(len(hit_rows)), sizes)
+    n_rows = len(sizes)
+    scores = {f"P@{k}": achieved.total(k) / (k * n_rows) for k in ks}
+    scores |= {f"nDCG@{k}": achieved.discounted(k) / n_rows for k in ks}
+    if train is not None:
+        weights = inverse_propensities(train, A, B)
+        if len(weights) != truth.shape[1]:
+            raise DataError(f"the training rows have {len(weights)} labels, but the test rows have {truth.shape[1]}")
+        weighted = _Gains(hit_rows, hit_places, weights[labels[hit_rows, hit_places]], sizes)
+        ideal = _ideal_gains(truth, weights)
+        scores |= {f"PSP@{k}": _ratio(weighted.total(k), ideal.total(k)) for k in ks}
+        scores |= {f"PSnDCG@{k}": _ratio(weighted.discounted(k), ideal.discounted(k)) for k in ks}
+    return scores | {f"recall@{k}": achieved.per_true_label(k) / n_rows for k in ks}
+
+
+class _Gains:
+    """What a ranking gains at each place where it is right, summed over all rows in three ways."""
+
+    def __init__(self, rows: np.ndarray, places: np.ndarray, gains: np.ndarray, sizes: np.ndarray) -> None:
+        self.places, self.gains, self.sizes = places, gains, sizes[rows]
+        self.discounts = 1 / np.log2(np.arange(max(sizes.max(), places.max(initial=0) + 1)) + 2)
+
+    def total(self, k: int) -> float:
+        return float(self.gains.sum(where=self.places < k))
+
+    def per_true_label(self, k: int) -> float:
+        return float((self.gains / self.sizes).sum(where=self.places < k))
+
+    def discounted(self, k: int) -> float:
+        """Each row's DCG@k over the DCG of min(k, its number of labels) hits."""
+        best = np.cumsum(self.discounts)[np.minimum(self.sizes, min(k, len(self.discounts))) - 1]
+        return float((self.gains * self.discounts[self.places] / best).sum(where=self.places < k))
+
+
+def _hits(truth: csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the place of every ranked label that is true."""
+    rows, places = np.nonzero(labels != PADDING)
+    if len(rows) == 0:
+        return rows, places
+    is_true = truth[rows, labels[rows, places]] != 0
+    return rows[is_true], places[is_true]
+
+
+def _ideal_gains(truth: csr_array, weights: np.ndarray) -> _Gains:
+    """The gains of ranking each row's true labels, heaviest first."""
+    heaviest_first = np.argsort(-weights)
+    by_weight = truth[:, heaviest_first]
+    by_weight.sort_indices()
+    rows = row_of_each_entry(by_weight)
+    places = np.arange(len(rows)) - by_weight.indptr[rows]
+    return _Gains(rows, places, weights[heaviest_first[by_weight.indices]], np.diff(truth.indptr))
+
+
+def _ratio(achieved: float, ideal: float) -> float:
+    return achieved / ideal if ideal else 0.0
+
+
+def _ranked_labels(ranking: Any, shape: tuple[int, int], depth: int) -> np.ndarray:
+    if isinstance(ranking, tuple) and len(ranking) == 2 and getattr(ranking[0], "ndim", 0) == 2:
+        raise RankingError("pass the labels alone, not the pair of labels and scores that predict_topk returns")
+    if not issparse(ranking):
+        ranking = _padded_lists(ranking) if isinstance(ranking, list | tuple) else np.asarray(ranking)
+    if issparse(ranking) or ranking.dtype.kind == "f":
+        if ranking.shape != shape:
+            raise RankingError(
+                f"a sparse or float matrix is read as scores, so its shape must be {shape}, not {ranking.shape}; "
+                "ranked labels must be integers"
+            )
+        return top_k(ranking, max(min(depth, shape[1]), 1))[0]
+    check_ranking(ranking, *shape)
+    return ranking[:, :depth]
+
+
+def _padded_lists(lists: Any) -> np.ndarray:
+    try:
+        width = max(map(len, lists), default=0)
+        if all(isinstance(label, Integral) for row in lists for label in row):
+            return np.array([[*row, *[PADDING] * (width - len(row))] for row in lists], dtype=np.int64)
+        return np.array(lists)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise RankingError(f"a ranking must hold one list of labels a row: {error}") from error

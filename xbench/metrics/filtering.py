@@ -1,0 +1,22 @@
+"""Striking (row, label) pairs from predictions, as the LF- datasets require of a row that is itself a label."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xbench.matrices import row_of_each_entry
+from xbench.ranking import PADDING
+
+
+def filter_ranking(labels: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Remove the pairs from a ranking. Later labels move up."""
+    struck = np.zeros(labels.shape, dtype=bool)
+    pair_numbers, places = np.nonzero(labels[pairs[:, 0]] == pairs[:, [1]])
+    struck[pairs[pair_numbers, 0], places] = True
+    return np.take_along_axis(np.where(struck, PADDING, labels), np.argsort(struck, axis=1, kind="stable"), axis=1)
+
+
+def filter_scores(scores: csr_array, pairs: np.ndarray) -> csr_array:
+    """Give the pairs the score -inf, which is never ranked."""
+    entries = np.ravel_multi_index((row_of_each_entry(scores), scores.indices), scores.shape)
+    struck = np.isin(entries, np.ravel_multi_index((pairs[:, 0], pairs[:, 1]), scores.shape))
+    return csr_array((np.where(struck, -np.inf, scores.data), scores.indices, scores.indptr), shape=scores.shape)

@@ -1,0 +1,109 @@
+"""What the neural methods have in common as estimators."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Annotated, Generic, Self, TypeAlias, TypeVar
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array, vstack
+from torch import Tensor
+
+from xbench.matrices import Matrix, as_labels
+from xbench.method import Method
+from xbench.neural.batches import Features, LabelSets, Rows
+from xbench.neural.device import mixed_precision, resolve_device, seeded
+from xbench.neural.training import Network, Schedule, train
+from xbench.solvers.scaling import Scaler, Scaling
+
+Share: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
+NetworkT = TypeVar("NetworkT", bound=Network)
+Output = TypeVar("Output")
+
+MIN_VALIDATION_ROWS = 10
+MAX_VALIDATION_ROWS = 5000
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NeuralMethod(Method, Generic[NetworkT]):
+    """A method that trains one network.
+
+    Parameters
+    ----------
+    epochs : the most passes over the training rows
+    patience : epochs without a lower validation loss before training stops
+    batch_size, learning_rate, weight_decay : for AdamW
+    validation_share : the training rows held out to stop on, at most 5000; fewer than 10 are not held out
+    feature_dropout : the share of a row's features dropped in training
+    dropout : the share of hidden units dropped in training
+    scaling : "tfidf" and then unit rows, "unit" rows, or "none"
+    device : a torch device; "auto" takes CUDA where there is one
+
+    Attributes
+    ----------
+    history_ : one dictionary of losses an epoch
+    """
+
+    epochs: PositiveInt = 100
+    patience: PositiveInt = 3
+    batch_size: PositiveInt = 128
+    learning_rate: PositiveFloat = 3e-3
+    weight_decay: NonNegativeFloat = 0.01
+    validation_share: Share = 0.1
+    feature_dropout: Share = 0.1
+    dropout: Share = 0.75
+    scaling: Scaling = "unit"
+    device: str = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    def _build(self, Y: csr_array) -> NetworkT:
+        """Make the untrained network for these training labels."""
+        raise NotImplementedError
+
+    def _calibrate(self, validation: Rows | None) -> None:
+        """Make any choice that needs the trained network and held-out rows."""
+
+    def _entries_a_row(self) -> int:
+        """How many scores prediction holds for each row, which sets the size of its batches."""
+        return self.n_labels_
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        device = resolve_device(self.device)
+        random = np.random.RandomState(self.random_state)
+        self.scaler_ = Scaler(self.scaling, X)
+        X = self.scaler_(X)
+
+        n_held_out = min(int(self.validation_share * X.shape[0]), MAX_VALIDATION_ROWS)
+        held_out, kept = np.split(random.permutation(X.shape[0]), [n_held_out * (n_held_out >= MIN_VALIDATION_ROWS)])
+        validation = Rows(X[held_out], Y[held_out], device) if len(held_out) else None
+        schedule = Schedule(self.epochs, self.patience, self.batch_size, self.learning_rate, self.weight_decay)
+        self.seed_ = int(random.randint(2**31 - 1))
+        with seeded(self.seed_, device):
+            self.network_ = self._build(Y).to(device)
+            self.history_ = train(self.network_, Rows(X[kept], Y[kept], device), validation, schedule, random)
+        with torch.no_grad(), mixed_precision(device):
+            self._calibrate(validation)
+        return self
+
+    def _apply(self, function: Callable[[Features], Output], X: Matrix) -> list[Output]:
+        """Call `function` on batches of scaled rows, on the device that the parameters name now."""
+        X = self._test_data(X)
+        self._check_params()
+        device = resolve_device(self.device)
+        self.network_.to(device)
+        rows = Rows(self.scaler_(X), None, device)
+        with torch.no_grad(), mixed_precision(device):
+            return [function(batch.features) for batch in rows.in_order(self._entries_a_row())]
+
+    def _score_matrix(self, batches: list[Tensor]) -> np.ndarray:
+        return torch.cat(batches).float().cpu().numpy() if batches else np.empty((0, self.n_labels_), np.float32)
+
+    def _label_matrix(self, batches: Iterable[LabelSets]) -> csr_array:
+        matrices = [csr_array((0, self.n_labels_), dtype=np.float32)]
+        for sets in batches:
+            labels, ends = sets.labels[sets.mask].cpu().numpy(), sets.lengths.cumsum(0).cpu().numpy()
+            ones = np.ones(len(labels), dtype=np.float32)
+            matrices.append(csr_array((ones, labels, np.append(0, ends)), shape=(len(ends), self.n_labels_)))
+        return as_labels(vstack(matrices, format="csr"))

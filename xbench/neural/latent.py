@@ -1,0 +1,174 @@
+"""The latent-variable network of nAR, in the two forms that repair the paper's description (see docs/methods.md)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from xbench.neural.batches import Batch, Features, LabelSets
+from xbench.neural.layers import Gaussian, GaussianLayer, SetTransformer, SparseLinear, masked_mean, softmax_loss
+from xbench.neural.training import Network
+
+HEADS = 4
+
+
+@dataclass(frozen=True)
+class Architecture:
+    n_features: int
+    n_labels: int
+    longest_set: int
+    width: int
+    attention_width: int
+    layers: int
+    latent: int
+    kl_budget: float
+    feature_dropout: float
+    dropout: float
+
+
+class LatentNetwork(Network):
+    """Prior p(z|x), posterior q(z|x,y), length predictor p(n|z) and decoder p(y|x,z).
+
+    `h` is the encoded features. `z` is (rows, latents, size), and the length is read from its first latent.
+    """
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.kl_budget, self.longest_set = shape.kl_budget, shape.longest_set
+        self.dropout = nn.Dropout(shape.dropout)
+        self.encoder = SparseLinear(shape.n_features, shape.width, shape.feature_dropout)
+        self.feature_token = nn.Linear(shape.width, shape.attention_width)
+        self.label_embedding = nn.Embedding(shape.n_labels, shape.attention_width)
+        self.transformer = SetTransformer(shape.attention_width, shape.layers, HEADS)
+        self.prior_layer = GaussianLayer(shape.attention_width, shape.attention_width, shape.latent)
+        self.posterior_layer = GaussianLayer(2 * shape.attention_width, shape.attention_width, shape.latent)
+        self.length_predictor = nn.Linear(shape.latent, shape.longest_set + 1)
+
+    def prior(self, h: Tensor, set_width: int) -> Gaussian:
+        raise NotImplementedError
+
+    def posterior(self, h: Tensor, sets: LabelSets) -> Gaussian:
+        raise NotImplementedError
+
+    def label_loss(self, h: Tensor, z: Tensor, sets: LabelSets) -> Tensor:
+        """−log p(y | x, z, n) for each row."""
+        raise NotImplementedError
+
+    def decode(self, h: Tensor, z: Tensor) -> tuple[Tensor, LabelSets]:
+        """Every label's score, and the likeliest set of the likeliest length."""
+        raise NotImplementedError
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """The negative ELBO, in which a latent's KL is free up to the budget so that it does not collapse."""
+        h, sets = self.encoder(batch.features), batch.sets
+        posterior = self.posterior(h, sets)
+        z = posterior.sample()
+        divergence = posterior.divergence_from(self.prior(h, sets.labels.shape[1]))
+        in_use = functional.pad(sets.mask, (1, 0), value=True)[:, : z.shape[1]]
+        length_loss = functional.cross_entropy(self.length_predictor(z[:, 0]), sets.lengths, reduction="none")
+        charged = (divergence.clamp(min=self.kl_budget) * in_use).sum(1)
+        return {"loss": self.label_loss(h, z, sets) + length_loss + charged, "kl": (divergence * in_use).sum(1)}
+
+    def validation_loss(self, batch: Batch) -> Tensor:
+        """Decoded from the prior, as in prediction: the posterior has seen the answer."""
+        h = self.encoder(batch.features)
+        return self.label_loss(h, self.prior(h, batch.sets.labels.shape[1]).mean, batch.sets)
+
+    def refinements(self, features: Features) -> Iterator[tuple[Tensor, LabelSets]]:
+        """Decode from the prior's mean, then again and again from the posterior's mean given the last guess."""
+        h = self.encoder(features)
+        prior = self.prior(h, max(self.longest_set, 1)).mean
+        scores, sets = self.decode(h, prior)
+        yield scores, sets
+        while True:
+            posterior = self.posterior(h, sets).mean
+            # A longer guess than the last needs latents of which the posterior knows nothing.
+            z = functional.pad(posterior, (0, 0, 0, prior.shape[1] - posterior.shape[1]))
+            known = torch.arange(prior.shape[1], device=h.device) <= sets.lengths[:, None]
+            scores, sets = self.decode(h, z.where(known[..., None], prior))
+            yield scores, sets
+
+    def _attend(self, h: Tensor, sets: LabelSets) -> tuple[Tensor, Tensor]:
+        return self.transformer(self.feature_token(h), self.label_embedding(sets.labels), sets.mask)
+
+    def _likeliest_lengths(self, z: Tensor) -> tuple[Tensor, int]:
+        lengths = self.length_predictor(z[:, 0]).argmax(1)
+        return lengths, max(int(lengths.max()), 1)
+
+
+class SharedLatent(LatentNetwork):
+    """One latent and one categorical distribution, from which all of a row's labels are drawn."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__(shape)
+        self.from_latent = nn.Linear(shape.latent, shape.width)
+        self.output = nn.Linear(shape.width, shape.n_labels)
+
+    def prior(self, h: Tensor, set_width: int) -> Gaussian:
+        return self.prior_layer(self.feature_token(h)[:, None])
+
+    def posterior(self, h: Tensor, sets: LabelSets) -> Gaussian:
+        features, labels = self._attend(h, sets)
+        return self.posterior_layer(torch.cat([features, masked_mean(labels, sets.mask)], dim=1)[:, None])
+
+    def label_loss(self, h: Tensor, z: Tensor, sets: LabelSets) -> Tensor:
+        return softmax_loss(self._logits(h, z), sets)
+
+    def decode(self, h: Tensor, z: Tensor) -> tuple[Tensor, LabelSets]:
+        lengths, width = self._likeliest_lengths(z)
+        probabilities = self._logits(h, z).float().softmax(-1)
+        return probabilities, LabelSets(probabilities.topk(width).indices, lengths)
+
+    def _logits(self, h: Tensor, z: Tensor) -> Tensor:
+        return self.output(self.dropout((h + self.from_latent(z[:, 0])).relu()))
+
+
+class SlotLatents(LatentNetwork):
+    """One latent for the features and one for each slot. Slot t learns the row's t-th label, by number."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__(shape)
+        self.slots = nn.Parameter(torch.randn(1 + max(shape.longest_set, 1), shape.attention_width))
+        self.from_latent = nn.Linear(shape.latent, shape.attention_width)
+        self.decoder = SetTransformer(shape.attention_width, shape.layers, HEADS)
+        self.from_slot = nn.Linear(shape.attention_width, shape.width)
+        self.output = nn.Linear(shape.width, shape.n_labels)
+
+    def prior(self, h: Tensor, set_width: int) -> Gaussian:
+        return self.prior_layer(self.feature_token(h)[:, None] + self.slots[: 1 + set_width])
+
+    def posterior(self, h: Tensor, sets: LabelSets) -> Gaussian:
+        features, labels = self._attend(h, sets)
+        own_states = torch.cat([masked_mean(labels, sets.mask)[:, None], labels], dim=1)
+        own_states = own_states + self.slots[: own_states.shape[1]]
+        return self.posterior_layer(torch.cat([features[:, None].expand_as(own_states), own_states], dim=2))
+
+    def label_loss(self, h: Tensor, z: Tensor, sets: LabelSets) -> Tensor:
+        logits = self._logits(h, z, sets.mask).flatten(0, 1)
+        slots = functional.cross_entropy(logits, sets.labels.flatten(), reduction="none")
+        return (slots.view_as(sets.labels) * sets.mask).sum(1)
+
+    def decode(self, h: Tensor, z: Tensor) -> tuple[Tensor, LabelSets]:
+        lengths, width = self._likeliest_lengths(z)
+        places = torch.arange(width, device=h.device)
+        in_use = places < lengths.clamp(min=1)[:, None]  # a row that is guessed empty still needs a ranking
+        probabilities = self._logits(h, z, in_use).float().softmax(-1)
+        in_no_slot = (-probabilities * in_use[..., None]).log1p().sum(1)
+        return -in_no_slot.expm1(), _without_repeats(LabelSets(probabilities.argmax(-1), lengths))
+
+    def _logits(self, h: Tensor, z: Tensor, in_use: Tensor) -> Tensor:
+        used = 1 + in_use.shape[1]
+        states = self.feature_token(h)[:, None] + self.slots[:used] + self.from_latent(z[:, :used])
+        _, slots = self.decoder(states[:, 0], states[:, 1:], in_use)
+        return self.output(self.dropout((h[:, None] + self.from_slot(slots)).relu()))
+
+
+def _without_repeats(sets: LabelSets) -> LabelSets:
+    """The same sets, each label once and in order of number."""
+    beyond = torch.iinfo(sets.labels.dtype).max
+    labels = sets.labels.masked_fill(~sets.mask, beyond).sort(1).values
+    repeated = functional.pad(labels[:, 1:] == labels[:, :-1], (1, 0), value=False)
+    labels = labels.masked_fill(repeated, beyond).sort(1).values
+    return LabelSets(labels.masked_fill(labels == beyond, 0), (labels != beyond).sum(1))

@@ -1,0 +1,104 @@
+"""Rankings: how scores become one, and what makes one valid.
+
+A ranking is a (rows, k) array of labels, best first. Label -1, with the score -inf, pads a short list.
+"""
+
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from xbench.errors import RankingError
+from xbench.matrices import Matrix, row_of_each_entry
+
+PADDING = -1
+BATCH_ENTRIES = 2**22
+BATCH_ROWS = 1024
+
+Ranked: TypeAlias = tuple[np.ndarray, np.ndarray]
+"""Labels and their scores."""
+
+
+def row_batches(n_rows: int, entries_a_row: int) -> list[slice]:
+    """Cut rows into batches that are small enough to hold densely."""
+    size = min(max(BATCH_ENTRIES // max(entries_a_row, 1), 1), BATCH_ROWS)
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
+def padded(n_rows: int, k: int) -> Ranked:
+    """A ranking in which nothing is ranked yet."""
+    check_depth(k)
+    return np.full((n_rows, k), PADDING, dtype=np.int32), np.full((n_rows, k), -np.inf, dtype=np.float32)
+
+
+def top_k(scores: Matrix, k: int) -> Ranked:
+    """Rank each row's k best labels. Ties go to the lowest label.
+
+    A label that is absent from sparse scores, or whose score is -inf, is not ranked.
+    """
+    scores = csr_array(scores) if issparse(scores) else np.asarray(scores)
+    if scores.ndim != 2 or scores.dtype.kind not in "biuf":
+        raise RankingError(f"scores must be a matrix of numbers, not {scores.dtype} of shape {scores.shape}")
+    labels, best = padded(scores.shape[0], k)
+    for batch in row_batches(scores.shape[0], 1 if issparse(scores) else scores.shape[1]):
+        rows, columns, values = _candidates(scores[batch], k)
+        if np.isnan(values).any():
+            raise RankingError(f"row {batch.start + rows[np.isnan(values)][0]} has a NaN score")
+        order = np.lexsort((columns, -values, rows))
+        rows, columns, values = rows[order], columns[order], values[order]
+        places = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        kept = (places < k) & (values > -np.inf)
+        labels[batch][rows[kept], places[kept]] = columns[kept]
+        best[batch][rows[kept], places[kept]] = values[kept]
+    return labels, best
+
+
+def _candidates(scores: Matrix, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, columns and values of entries that include each row's best k, and every NaN."""
+    if issparse(scores):
+        scores = scores.copy()
+        scores.sum_duplicates()
+        return row_of_each_entry(scores), scores.indices, scores.data.astype(np.float64)
+    wanted = np.ones(scores.shape, dtype=bool)
+    if k < scores.shape[1]:
+        kth = np.partition(scores, -k, axis=1)[:, [-k]]
+        tied = scores == kth
+        wanted = ~(scores <= kth) | (tied & (np.cumsum(tied, axis=1, dtype=np.int32) <= k))
+    rows, columns = np.nonzero(wanted)
+    return rows, columns, scores[rows, columns].astype(np.float64)
+
+
+def check_depth(k: Any) -> None:
+    if isinstance(k, bool) or not isinstance(k, Integral) or int(k) < 1:
+        raise RankingError(f"k must be a whole number from 1, not {k!r}")
+
+
+def check_ranking(labels: np.ndarray, n_rows: int, n_labels: int) -> None:
+    """Refuse a ranking of the wrong shape or type, or with a label that is repeated or out of range."""
+    if labels.ndim != 2 or len(labels) != n_rows:
+        raise RankingError(f"a ranking of {n_rows} rows was expected, but its shape is {labels.shape}")
+    if labels.dtype.kind not in "iu":
+        raise RankingError(f"ranked labels must be integers, not {labels.dtype}")
+    for batch in row_batches(n_rows, labels.shape[1]):
+        ordered = np.sort(labels[batch], axis=1)
+        outside = (ordered < PADDING) | (ordered >= n_labels)
+        repeated = (ordered[:, :-1] == ordered[:, 1:]) & (ordered[:, 1:] != PADDING)
+        for faults, cause in ((outside, f"but labels run from 0 to {n_labels - 1}"), (repeated, "more than once")):
+            if faults.any():
+                row, place = np.argwhere(faults)[0]
+                raise RankingError(f"row {batch.start + row} ranks label {ordered[row, place]} {cause}")
+
+
+def check_scores(labels: np.ndarray, scores: np.ndarray) -> None:
+    """Refuse scores that do not belong to a best-first ranking."""
+    if scores.shape != labels.shape:
+        raise RankingError(f"the labels have shape {labels.shape}, but their scores have shape {scores.shape}")
+    ranked = labels != PADDING
+    for faults, cause in (
+        (np.isnan(scores) & ranked, "has a NaN score"),
+        (ranked[:, 1:] & ~ranked[:, :-1], "has a label after its padding"),
+        (ranked[:, 1:] & (scores[:, 1:] > scores[:, :-1]), "is not ranked best first"),
+    ):
+        if faults.any():
+            raise RankingError(f"row {np.argwhere(faults)[0, 0]} {cause}")

@@ -1,0 +1,41 @@
+"""Any text as LaTeX that prints that text."""
+
+import unicodedata
+
+COMMANDS = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "±": r"$\pm$",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    # At the start of a row, these would be read as arguments of the \\ before them.
+    **{character: f"{{{character}}}" for character in "[*"},
+}
+LIGATURE_PARTS = "-,'"
+KNOWN_TO_PDFLATEX = "ßæÆøØðÐþÞłŁœŒ–—…‘’“”×°§"
+
+
+def escape(text: object) -> str:
+    characters = unicodedata.normalize("NFC", " ".join(str(text).split()))
+    pieces = []
+    for previous, character in zip(" " + characters, characters, strict=False):
+        if character == previous and character in LIGATURE_PARTS:
+            pieces.append("{}")
+        pieces.append(COMMANDS.get(character) or _printable(character))
+    return "".join(pieces)
+
+
+def _printable(character: str) -> str:
+    accented_latin = ord(character) < 0x180 and unicodedata.normalize("NFD", character)[0].isascii()
+    code = f"{{[}}U+{ord(character):04X}]"
+    if not character.isprintable():
+        return code
+    if accented_latin or character in KNOWN_TO_PDFLATEX:
+        return character
+    return rf"\ifdefined\Umathchar {character}\else{code}\fi{{}}"  # only XeTeX and LuaTeX take all of Unicode
