@@ -74,7 +74,10 @@ def test_the_papers_command_goes_from_downloads_to_seven_tables(server, isolated
 
     def source(name, **parts):
         server.files |= {f"{name}-{part}": text.encode() for part, text in parts.items()}
-        return {**{part: part for part in parts}, "files": {part: {"urls": [server.url(f"{name}-{part}")]} for part in parts}}
+        return {
+            **{part: part for part in parts},
+            "files": {part: {"urls": [server.url(f"{name}-{part}")]} for part in parts},
+        }
 
     # One stand-in has the ten random splits. The others have one given split each, since a cell takes seconds to start.
     catalogue = {"bibtex": entry([source("bibtex", path=stand_in())], title="bibtex")}

@@ -78,8 +78,8 @@ class Results:
         if content["format"] != RESULTS_FORMAT:
             raise XbenchError(f"{folder} has format {content['format']}, which needs a newer xbench")
         # A dataset may well be called NA or 2024.
-        options = {"dtype": SCORE_COLUMNS, "keep_default_na": False, "float_precision": "round_trip"}
-        return cls(Manifest(**content), pd.read_csv(folder / "scores.csv", **options))
+        scores = pd.read_csv(folder / "scores.csv", dtype=str, keep_default_na=False)
+        return cls(Manifest(**content), scores.astype(SCORE_COLUMNS))
 
 
 def results_folder(experiment: str) -> Path:

@@ -35,7 +35,7 @@ class MLP(NeuralMethod[OneHiddenLayer]):
     width: PositiveInt = 512
 
     title = "MLP"
-    grid = {"width": [256, 512, 1024], "feature_dropout": [0.1, 0.3, 0.5], "learning_rate": [1e-3, 3e-3]}
+    grid = {"width": [256, 512, 1024], "feature_dropout": [0.0, 0.1, 0.3], "learning_rate": [1e-3, 3e-3]}
 
     def _build(self, Y: csr_array) -> OneHiddenLayer:
         encoder = SparseLinear(self.n_features_in_, self.width, self.feature_dropout)

@@ -43,14 +43,14 @@ class NonAutoregressive(NeuralMethod[LatentNetwork]):
 
     repair: Literal["shared", "slots"] = "shared"
     rounds: NonNegativeInt | Literal["auto"] = "auto"
-    kl_budget: NonNegativeFloat = 1.0
+    kl_budget: NonNegativeFloat = 0.5
     width: PositiveInt = 512
     attention_width: Annotated[PositiveInt, Field(multiple_of=HEADS)] = 64
-    layers: PositiveInt = 2
+    layers: PositiveInt = 1
     latent: PositiveInt = 16
 
     title = "nAR"
-    grid = {"kl_budget": [0.5, 1.0, 2.0], "width": [256, 512, 1024], "feature_dropout": [0.1, 0.3, 0.5]}
+    grid = {"kl_budget": [0.25, 0.5, 1.0], "width": [256, 512, 1024], "feature_dropout": [0.0, 0.1, 0.3]}
     predict_params = ("rounds",)
 
     def _build(self, Y: csr_array) -> LatentNetwork:

@@ -30,11 +30,12 @@ class LabelChain(Network):
         self.register_buffer("label_places", torch.tensor(label_places))
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = SparseLinear(settings.n_features_in_, settings.width, settings.feature_dropout)
+        self.reminder = nn.Linear(settings.width, settings.embedding)
         self.initial_state = nn.Linear(settings.width, settings.width * (2 if settings.cell == "lstm" else 1))
         self.embedding = nn.Embedding(self.end + 1, settings.embedding)
-        self.rnn = CELLS[settings.cell](settings.embedding + settings.width, settings.width, batch_first=True)
+        self.rnn = CELLS[settings.cell](2 * settings.embedding, settings.width, batch_first=True)
         self.output = nn.Linear(settings.width, self.end + 1)
-        nn.init.normal_(self.embedding.weight, std=0.3)
+        self.shortcut = nn.Linear(settings.width, self.end + 1, bias=False)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         """−log p(sequence), with the true prefix fed in. Prediction never comes this way."""
@@ -55,14 +56,16 @@ class LabelChain(Network):
         return logits[:, 0], state
 
     def _unroll(self, context: Tensor, state: Tensor, symbols: Tensor) -> tuple[Tensor, Tensor]:
-        inputs = torch.cat([self.embedding(symbols), context[:, None].expand(-1, symbols.shape[1], -1)], dim=2)
+        """The encoded features reach every step twice: in the cell's input, and straight in the logits."""
+        reminder = self.reminder(context)[:, None].expand(-1, symbols.shape[1], -1)
+        inputs = torch.cat([self.embedding(symbols), reminder], dim=2)
         state = state[None].to(inputs.dtype)
         if isinstance(self.rnn, nn.LSTM):  # its two states travel side by side
             outputs, pair = self.rnn(inputs, tuple(half.contiguous() for half in state.chunk(2, dim=2)))
             state = torch.cat(pair, dim=2)
         else:
             outputs, state = self.rnn(inputs, state)
-        return self.output(self.dropout(outputs)), state[0]
+        return self.output(self.dropout(outputs)) + self.shortcut(context)[:, None], state[0]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -90,10 +93,11 @@ class Seq2Seq(NeuralMethod[LabelChain]):
     ranking: Literal["marginal", "emitted", "continued", "filled"] = "marginal"
     samples: PositiveInt = 32
     beam: PositiveInt = 5
-    dropout: Share = 0.3
+    dropout: Share = 0.6
+    feature_dropout: Share = 0.2
 
     title = "Seq2Seq"
-    grid = {"order": ["default", "frequent", "rare"], "width": [128, 256, 512], "dropout": [0.1, 0.3, 0.5]}
+    grid = {"order": ["default", "frequent", "rare"], "width": [128, 256, 512], "dropout": [0.4, 0.6, 0.75]}
     predict_params = ("ranking", "samples", "beam")
 
     def _build(self, Y: csr_array) -> LabelChain:

@@ -39,7 +39,7 @@ class LatentNetwork(Network):
         self.kl_budget, self.longest_set = shape.kl_budget, shape.longest_set
         self.dropout = nn.Dropout(shape.dropout)
         self.encoder = SparseLinear(shape.n_features, shape.width, shape.feature_dropout)
-        self.feature_token = nn.Linear(shape.width, shape.attention_width)
+        self.feature_token = nn.Sequential(self.dropout, nn.Linear(shape.width, shape.attention_width))
         self.label_embedding = nn.Embedding(shape.n_labels, shape.attention_width)
         self.transformer = SetTransformer(shape.attention_width, shape.layers, HEADS)
         self.prior_layer = GaussianLayer(shape.attention_width, shape.attention_width, shape.latent)

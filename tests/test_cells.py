@@ -1,0 +1,148 @@
+"""The workflow's steps, called directly."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from stand_ins import stand_in
+
+import xbench
+from xbench.experiment import preparation
+from xbench.experiment.cell import Cell
+from xbench.experiment.config import Experiment
+from xbench.experiment.plan import make_plan
+from xbench.experiment.runner import run_cell
+from xbench.experiment.scoring import _without_folders, score_experiment
+
+FIXED = """
+import numpy as np
+import xbench
+
+class Fixed(xbench.Method):
+    def __init__(self, labels=(0, 1), scores=(2, 1), random_state=None, propensity=None):
+        self.labels, self.scores, self.random_state, self.propensity = labels, scores, random_state, propensity
+
+    def fit(self, X, Y):
+        return self
+
+    def predict_topk(self, X, k):
+        return np.tile(self.labels, (X.shape[0], 1)), np.tile(np.array(self.scores, float), (X.shape[0], 1))
+"""
+
+
+@pytest.fixture
+def prepared(isolated):
+    Path("plugins").mkdir()
+    Path("plugins/fixed.py").write_text(FIXED)
+    Path("data.txt").write_text(stand_in())
+
+    def prepare(dataset=None, params=None, **settings):
+        datasets = [{"name": "tags", **(dataset or {"path": "data.txt"})}]
+        methods = [{"method": "fixed", "params": params or {}}]
+        plan = make_plan(
+            Experiment(**{"name": "mine", "splits": 2} | settings, datasets=datasets, methods=methods), isolated
+        )
+        [planned] = plan.datasets
+        planned.job.save(planned.folder / "job.json")
+        preparation.prepare(planned.folder)
+        return plan, [cell.job for cell in plan.cells(planned)]
+
+    return prepare
+
+
+def scored(plan, jobs):
+    for job in jobs:
+        run_cell(job).save(job.path)
+    return score_experiment(plan)
+
+
+def test_a_dataset_is_parsed_once_and_more_splits_keep_the_first(prepared, monkeypatch):
+    _, few = prepared(splits=3)
+    monkeypatch.setattr(preparation, "load", None)
+    _, many = prepared(splits=10)
+    assert [job.key for job in many[:3]] == [job.key for job in few]
+    assert len({job.key for job in many}) == 10
+
+
+def test_the_key_follows_what_can_change_a_ranking(prepared):
+    def key(**settings):
+        return prepared(**settings)[1][0].key
+
+    assert key() == key(name="other", ks=[2], threads=2, published="fill")
+    changes = [
+        {},
+        {"seed": 1},
+        {"keep_top": 50},
+        {"params": {"labels": [1, 0]}},
+        {"dataset": {"path": "data.txt", "test_share": 0.5}},
+    ]
+    assert len({key(**change) for change in changes}) == len(changes)
+
+
+def test_the_harness_fills_declared_parameters_unless_they_are_set(prepared):
+    _, jobs = prepared({"path": "data.txt", "propensity": [0.6, 2.6]}, seed=7)
+    assert [job.params for job in jobs] == [{"random_state": seed, "propensity": [0.6, 2.6]} for seed in (7, 8)]
+    assert [job.params["random_state"] for job in prepared(params={"random_state": None})[1]] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"labels": [1, 1]}, "more than once"),
+        ({"labels": [0, 8]}, "labels run from 0 to 7"),
+        ({"labels": [-1, 0]}, "after its padding"),
+        ({"scores": [1, 2]}, "not ranked best first"),
+        ({"scores": ["nan", 1]}, "NaN score"),
+    ],
+)
+def test_a_malformed_ranking_is_not_stored(params, message, prepared):
+    with pytest.raises(xbench.RankingError, match=message):
+        run_cell(prepared(params=params)[1][0])
+
+
+def test_a_cell_refuses_code_that_changed_after_planning(prepared):
+    _, jobs = prepared()
+    Path("plugins/fixed.py").write_text(FIXED + "edited = True\n")
+    with pytest.raises(ValueError, match="has changed since this run started"):
+        run_cell(jobs[0])
+
+
+def test_scoring_uses_the_datasets_constants_and_its_filter(prepared):
+    Path("test.txt").write_text("2 30 8\n1 0:1\n0,7 0:1\n")
+    given = {"train": "data.txt", "test": "test.txt", "propensity": [0.6, 2.6]}
+    truth, train = (xbench.read_dataset(name).Y for name in ("test.txt", "data.txt"))
+    for ranking in ([[0, 1], [0, 1]], [[1], [0, 1]]):
+        values = scored(*prepared(given)).scores.set_index("metric").value
+        assert xbench.evaluate(truth, ranking, train=train, A=0.6, B=2.6).items() <= values.to_dict().items()
+        Path("filter_labels_test.txt").write_text("0 0\n")
+
+
+def test_an_edit_to_a_label_file_that_was_found_unasked_is_noticed(prepared):
+    Path("x.txt").write_text("5 2\n0:1\n1:1\n0:2\n1:2\n0:3\n")
+    keys = set()
+    for last in "01":
+        Path("x.labels.txt").write_text(f"5 2\n0:1\n1:1\n0:1\n1:1\n{last}:1\n")
+        keys.add(prepared({"path": "x.txt"})[1][0].key)
+    assert len(keys) == 2
+
+
+def test_a_damaged_cell_is_reported_and_the_others_are_scored(prepared):
+    plan, jobs = prepared()
+    assert scored(plan, jobs).manifest.complete
+    assert np.array_equal(Cell.read(jobs[0].path).labels, [[0, 1]] * 12)
+    jobs[0].path.write_bytes(jobs[0].path.read_bytes()[:-40])
+    results = score_experiment(plan)
+    assert "is damaged: delete it" in results.manifest.cells[0].problem
+    assert (set(results.scores.split), results.manifest.complete) == ({1}, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "shared"),
+    [
+        ('File "/home/a b/x/mine.py", line 3', 'File "…/mine.py", line 3'),
+        ("put it in /home/a/bibtex, or in /data/b: now", "put it in …/bibtex, or in …/b: now"),
+        ("from https://host.example/a/b and data/x/y.txt, 3 / 4 / 5", None),
+    ],
+)
+def test_absolute_paths_are_cut_from_shared_results(text, shared):
+    assert _without_folders(text) == (shared or text)
