@@ -31,6 +31,7 @@ def experiment(folder, overrides=None, **lines):
         ({"ks": "[1, 1]"}, "ks has a repeat"),
         ({"seed": "1\nseed: 2"}, "line 5: the key 'seed' is repeated"),
         ({"methods": "[ridge"}, "mine.yaml, line 4"),
+        ({"seed": "1\nsplits:\u00a03\nthreads: 1"}, "no-break spaces"),
         ({"methods": "[]"}, "at least 1 item"),
         ({"methods": "[ridge, ridge]"}, "2 methods are called 'ridge'"),
         ({"methods": "[rigde]"}, "unknown method 'rigde'; did you mean 'ridge'"),

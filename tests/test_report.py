@@ -81,7 +81,7 @@ def test_one_split_has_no_deviation_and_fewer_splits_are_declared():
 @pytest.mark.parametrize("mode", ["fill", "beside"])
 def test_published_figures_are_marked_and_never_bold(mode):
     precision = table(2, [dataset("bibtex")], {"ridge": [0.4] * 3, "nar": [0.5] * 3}, mode)
-    assert " ".join(precision.headings[2:]) == "Seq2Seq† nAR SLEEC† FastXML† PD-Sparse† LEML† CPLST† CS† ML-CSSP† ridge"
+    assert " ".join(precision.headings[2:]) == "nAR ridge Seq2Seq† SLEEC† FastXML† PD-Sparse† LEML† CPLST† CS† ML-CSSP†"
     row = first_row(precision)
     assert row["Seq2Seq†"] == Entry(Figure("93.57", "0.73", published=True))
     beneath = Figure("49.92", "1.3", published=True) if mode == "beside" else None
@@ -95,7 +95,10 @@ def test_a_published_figure_never_takes_the_place_of_a_failed_one():
 
 def test_each_table_shows_what_the_paper_printed_in_that_table():
     tables = [table(number, [dataset("mediamill")], {"ridge": [0.1] * 3}, "fill") for number in (4, 5)]
-    assert [each.groups[0][1][1].entries[1].main.value for each in tables] == ["58.64", "66.05"]
+    assert [each.groups[0][1][1].entries[each.headings.index("nAR†") - 2].main.value for each in tables] == [
+        "58.64",
+        "66.05",
+    ]
 
 
 @pytest.mark.parametrize(("sizes", "marked"), [((17413, 1935), "SLEEC†"), ((15539, 3809), "nAR†")])
@@ -139,8 +142,8 @@ def test_text_stays_text_in_html(awkward_report):
     page = (awkward_report / "index.html").read_text()
     assert "<script" not in page
     assert f">{AWKWARD}</th>" in html.unescape(page)
-    assert "<strong>70.00 ± 0.00</strong>" in page
-    assert re.search(r'<i class="published"[^>]*>93.57 ± 0.73<sup>†', page)
+    assert "<strong>70.00<small> ± 0.00</small></strong>" in page
+    assert re.search(r'<i class="published"[^>]*>93.57<small> ± 0.73</small><sup>†', page)
 
 
 @pytest.mark.skipif(

@@ -88,7 +88,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ConfigError(f"{path}{line}: {error.problem}") from None
+        pasted = "; the file has no-break spaces, which YAML takes for letters" * (b"\xc2\xa0" in path.read_bytes())
+        raise ConfigError(f"{path}{line}: {error.problem}{pasted}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise ConfigError(f"{path}: this is not YAML in UTF-8: {str(error).splitlines()[0]}") from None
     if not isinstance(content, dict):

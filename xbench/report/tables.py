@@ -54,7 +54,8 @@ class Column(NamedTuple):
 
 def build_tables(results: Results) -> list[Table]:
     builder = _Builder(results)
-    everyone = builder.columns(tuple(paper.METHODS), with_others=True)
+    # Measured columns come first, so that a narrow page never shows only published ones.
+    everyone = sorted(builder.columns(tuple(paper.METHODS), with_others=True), key=lambda column: not column.name)
     pair = builder.columns(paper.OWN_METHODS, with_others=False)
     measured = [column for column in everyone if column.name]
     beyond_pair = measured if set(measured) - set(pair) else []
