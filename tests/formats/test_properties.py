@@ -29,7 +29,7 @@ def datasets(draw, format):
     letters = AWKWARD.replace(" ", "") if format == "fasttext" else AWKWARD + "\t\n"
     name = st.text(letters, min_size=1)
     if format in TEXT_FORMATS:
-        name = name.map(str.strip).filter(bool)
+        name = name.map(str.strip).filter(lambda name: name and not name.isdecimal())  # integers are ids
     names = sorted(draw(st.lists(name, min_size=n_labels, max_size=n_labels, unique=True)))
     texts = draw(st.lists(st.text(AWKWARD + "\t\n"), min_size=n_rows, max_size=n_rows))
     if format in (*TEXT_FORMATS, "libsvm"):

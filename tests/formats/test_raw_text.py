@@ -2,7 +2,7 @@
 
 import pytest
 
-from xbench.data.formats import read_dataset, read_train_test
+from xbench.data.formats import read_dataset, read_train_test, read_truth
 
 TEXTS = ["Red fox, red hen", "blue jay", "no tags"]
 SAME = {
@@ -19,6 +19,7 @@ SAME = {
     '{"Labels": "bird", "Text": "blue jay"}\n{"text": "no tags", "labels": null}\n',
     "json list": '[\n {"text": "Red fox, red hen",\n  "labels": "mammal,bird"},\n'
     ' {"text": "blue jay", "labels": ["bird"]}, {"text": "no tags", "labels": []}\n]',
+    "fasttext with tabs": "Red fox, red hen\t__label__mammal\t__label__bird\nblue jay\t__label__bird\nno tags\t\n",
     "fasttext": "__label__mammal __label__bird Red fox, red hen\nblue jay __label__bird\n\nno tags\n",
 }
 
@@ -83,6 +84,57 @@ def test_the_repositorys_label_ids_stay_ids(save, contents):
     assert (data.text, data.label_names, contents(data)[1]) == (["Red fox"], None, [[2, 10]])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"text": "fox", "labels": [2, 10]}\n{"text": "hen", "labels": ["0"]}',
+        '{"text": "fox", "labels": [2, 10]}\n{"text": "hen", "target_ind": [0]}',
+        "text,labels\nfox,2 10\nhen,0\n",
+        "text,labels\nfox,02|10\nhen,00\n",
+        "text,labels\nfox,2.0|10.0\nhen,0.0\n",
+        "__label__2 __label__10 fox\n__label__0 hen\n",
+    ],
+)
+def test_integer_labels_are_ids(save, contents, caplog, text):
+    data = read_dataset(save(text))
+    assert (data.label_names, contents(data)[1], caplog.text) == (None, [[2, 10], [0]], "")
+
+
+@pytest.mark.parametrize(
+    ("cell", "names", "columns", "warning"),
+    [
+        ("1999|2024", None, [1999, 2024], "use 2 of 2025 columns"),
+        ("2|100000000", ["100000000", "2"], [0, 1], "beyond the limit"),
+        ("7|07", ["07", "7"], [0, 1], "two ways"),
+    ],
+)
+def test_doubtful_ids_bring_a_warning(save, contents, caplog, cell, names, columns, warning):
+    data = read_dataset(save(f"text,labels\nfox,{cell}\n"))
+    assert (data.label_names, contents(data)[1]) == (names, [columns])
+    assert warning in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "width"),
+    [('{"text": "fox", "target_ind": [2]}', 9), ("__label__2 fox", 9), ("2 1:1", 9), ("__label__a fox", 1)],
+)
+def test_truth_is_widened_only_where_labels_are_ids(save, text, width):
+    path = save(text)
+    assert read_truth(path, at_least=9)[0].shape == (1, width)
+    assert [Y.shape for Y in read_truth(path, path, at_least=9)] == [(1, width)] * 2
+
+
+def test_truth_takes_columns_and_a_separator(save):
+    path = save("1 2\nnote,kinds\nfox,0/2\n")
+    columns = {"text_column": "note", "label_column": "kinds", "label_separator": "/"}
+    matrices = [read_truth(path, **columns)[0], *read_truth(path, path, **columns)]
+    assert [Y.toarray().tolist() for Y in matrices] == [[[1, 0, 1]]] * 3
+
+
+def test_fasttext_is_not_taken_for_a_header(save):
+    assert read_dataset(save("text, tags, and more\t__label__a\n")).text == ["text, tags, and more"]
+
+
 def test_vocabulary_names_and_separator_are_decided_once(save, contents):
     train, test = save("text,labels\nfox,big cat\n", "train"), save("text,labels\nant,ant|big cat\n", "test")
     data, n_train = read_train_test(train, test)
@@ -122,6 +174,11 @@ def test_vocabulary_names_and_separator_are_decided_once(save, contents):
         ("text,labels\nfox,0|1|0\n", "0/1", 2),
         ('// note\n{"text": "fox", "labels": ["a"]}\n', "JSON is broken", 1),
         ("__label__a,__label__b fox\n", "needs a name", 1),
+        ("note\tkinds\nfox\t__label__a\n", "no text column", 1),
+        ('{"text": "fox", "labels": [1.0, 0.0, 1.0]}', "0/1", 1),
+        ('{"text": "fox", "labels": ["a"]}\n{"text": "hen", "target_ind": [1]}', "ids and others label names", None),
+        ('"text","labels"\n"fox","NA"\n"NA",NA\n', "missing value or a label", 3),
+        ("text\tlabels\nfox\t1\nhen\t\\N\n", "missing value or a label", 3),
     ],
 )
 def test_broken_or_ambiguous_files_are_refused(save, refused, text, cause, line):

@@ -1,34 +1,34 @@
-"""A row's labels in one string: `a,b`, `a;b`, `a|b`, or a list as JSON or Python spells it."""
+"""A row's labels in one string: `a,b`, `a;b`, `a|b`, or a list."""
 
-import ast
 import json
 import re
-import warnings
-from collections.abc import Iterator
 from typing import Any
 
+from xbench.data.formats.list_spellings import unwrap
 from xbench.data.formats.parts import Documents, tidy
 from xbench.data.formats.source import Source, excerpt
 
 _SEPARATORS = ",;|"
+_VECTOR_ENTRY = re.compile(r"(0|[-+]?1)(\.0*)?|true|false", re.IGNORECASE)
 
 
 def label_lists(parts: list[Documents], separator: str | None) -> list[list[str] | list[int]]:
     """Return each row's labels. The separator, unless given, is decided once for all parts."""
-    separator = separator or _separator(parts)
-    return [
-        _split(part.source, labels, separator, line) if isinstance(labels, str) else labels
+    rows = [
+        (part.source, _unwrapped(part.source, labels, line) if isinstance(labels, str) else labels, line)
         for part in parts
         for labels, line in zip(part.labels, part.lines, strict=True)
     ]
+    separator = separator or _separator([(source, cell, line) for source, cell, line in rows if isinstance(cell, str)])
+    return [_split(source, cell, separator, line) if isinstance(cell, str) else cell for source, cell, line in rows]
 
 
 def names_in(source: Source, items: Any, line: int) -> list[str]:
-    if not isinstance(items, list | tuple | set) or not all(type(item) in (str, int) for item in items):
-        raise source.error(f"expected a list of label names, but found {excerpt(str(items))}", line)
-    if len(items) > 2 and set(map(str, items)) <= {"0", "1"}:
+    if isinstance(items, list) and _is_vector([str(item).strip() for item in items]):
         raise source.error("the labels look like a 0/1 vector; list the names or ids of the row's labels", line)
-    names = [name for item in items if (name := tidy(str(item)))]
+    if not isinstance(items, list) or not all(type(item) in (str, int) or _is_whole(item) for item in items):
+        raise source.error(f"expected a list of label names, but found {excerpt(str(items))}", line)
+    names = [name for item in items if (name := tidy(str(int(item) if _is_whole(item) else item)))]
     if any(re.search("[\ud800-\udfff]", name) for name in names):
         raise source.error("a label's name holds half of an escaped character", line)
     return names
@@ -41,50 +41,47 @@ def spell(names: list[str]) -> str:
     return json.dumps(names, ensure_ascii=False)
 
 
-def _is_list(cell: str) -> bool:
-    return bool(re.match(r"""\s*(\[\s*(['"\]]|\d+\s*[,\]])|[({]\s*['"])""", cell))
+def _is_vector(entries: list[str]) -> bool:
+    """A list of labels has no cause to name 0 or 1 twice."""
+    return len(set(entries)) < len(entries) and all(map(_VECTOR_ENTRY.fullmatch, entries))
+
+
+def _is_whole(item: Any) -> bool:
+    return isinstance(item, float) and item.is_integer()
+
+
+def _unwrapped(source: Source, cell: str, line: int) -> list[str] | str:
+    try:
+        items = unwrap(cell.strip())
+    except ValueError as error:
+        raise source.error(f"the list of labels {excerpt(cell)} is broken: {error}", line) from error
+    return items if isinstance(items, str) else names_in(source, items, line)
 
 
 def _split(source: Source, cell: str, separator: str, line: int) -> list[str]:
-    if _is_list(cell):
-        return names_in(source, _parse_list(source, cell.strip(), line), line)
-    return names_in(source, cell.split(None if separator == " " else separator), line)
+    pieces = cell.split(None if separator == " " else separator)
+    if not _open_brackets(cell) and any(map(_open_brackets, pieces)):
+        advice = 'write the labels as a list such as ["a", "b"], or give another label_separator'
+        raise source.error(f"{separator!r} would split {excerpt(cell)} inside brackets; {advice}", line)
+    return names_in(source, pieces, line)
 
 
-def _parse_list(source: Source, cell: str, line: int) -> Any:
-    try:
-        return json.loads(cell)
-    except (ValueError, RecursionError):
-        pass
-    # Matched first, so that only flat lists are evaluated, and NumPy's ['a' 'b'] is not taken for ['ab'].
-    item = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\d++"""
-    if flat := re.fullmatch(rf"[\[({{]((?:{item}|[\s,])*+)[\])}}]", cell):
-        try:
-            with warnings.catch_warnings(action="ignore"):  # of unknown escapes
-                return [ast.literal_eval(token) for token in re.findall(item, flat[1])]
-        except (SyntaxError, ValueError):
-            pass
-    raise source.error(f"the list of labels {excerpt(cell)} is broken", line)
+def _open_brackets(text: str) -> int:
+    return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
 
 
-def _plain_cells(parts: list[Documents]) -> Iterator[tuple[Source, str, int]]:
-    for part in parts:
-        for cell, line in zip(part.labels, part.lines, strict=True):
-            if isinstance(cell, str) and not _is_list(cell):
-                yield part.source, cell.strip(), line
-
-
-def _separator(parts: list[Documents]) -> str:
+def _separator(cells: list[tuple[Source, str, int]]) -> str:
     seen: set[str] = set()
-    for source, cell, line in _plain_cells(parts):
+    for source, cell, line in cells:
         seen.update(mark for mark in _SEPARATORS if mark in cell)
         if len(seen) > 1:
             marks = " or by ".join(map(repr, sorted(seen)))
             raise source.error(f"labels could be separated by {marks}; say which as label_separator", line)
     if seen:
         return seen.pop()
-    for source, cell, line in _plain_cells(parts):
-        if len(cell.split()) > 1 and not all(word.isdecimal() for word in cell.split()):
+    for source, cell, line in cells:
+        words = cell.split()
+        if len(words) > 1 and not all(map(str.isdecimal, words)) and not _is_vector(words):
             advice = "give label_separator ' ' for several, or ',' for one"
             raise source.error(f"{excerpt(cell)} could be one label or several; {advice}", line)
     return " "

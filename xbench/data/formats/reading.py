@@ -75,35 +75,54 @@ def read_labels(
     label_separator: str | None = None,
 ) -> csr_array:
     """Read a lone label matrix, or the labels of any dataset. The arguments are those of `read_dataset`."""
-    if labels is None and _is_lone_matrix(path):
-        return as_labels(read_matrix(locate(path)[0], "labels"))
-    return read_dataset(
-        path, labels, text_column=text_column, label_column=label_column, label_separator=label_separator
-    ).Y
+    return _read_labels(path, labels, Options(None, text_column, label_column, label_separator))[0]
 
 
 def read_truth(
-    test: str | Path, train: str | Path | None = None, labels: str | Path | None = None, at_least: int = 0
+    test: str | Path,
+    train: str | Path | None = None,
+    labels: str | Path | None = None,
+    at_least: int = 0,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    label_separator: str | None = None,
 ) -> tuple[csr_array, csr_array | None]:
     """Read the labels of the test rows and of any training rows, with the same columns.
 
-    LIBSVM does not declare how many labels there are, so it is taken to have `at_least` that many.
+    LIBSVM and raw text with label ids do not declare how many labels there are, so they are taken to have `at_least`
+    that many. The keyword arguments are those of `read_dataset`.
     """
+    columns = {"text_column": text_column, "label_column": label_column, "label_separator": label_separator}
+    options = Options(None, **columns)
     paths = [test] if train is None else [train, test]
-    if train is not None and not any(map(_is_lone_matrix, paths)):
-        dataset, n_train = read_train_test(train, test, labels=labels)
-        matrices = [dataset.Y[:n_train], dataset.Y[n_train:]]
+    if train is not None and not any(_is_lone_matrix(path, options) for path in paths):
+        dataset, n_train = read_train_test(train, test, labels=labels, **columns)
+        truths = [(Y, _has_open_width(dataset)) for Y in (dataset.Y[:n_train], dataset.Y[n_train:])]
     else:
-        matrices = [read_labels(path, labels) for path in paths]
-    width = max(at_least, *(matrix.shape[1] for matrix in matrices))
-    for path, matrix in zip(paths, matrices, strict=True):
-        if locate(path)[1] == "libsvm":
-            matrix.resize(matrix.shape[0], width)
-    return matrices[-1], None if train is None else matrices[0]
+        truths = [_read_labels(path, labels, options) for path in paths]
+    width = max(at_least, *(Y.shape[1] for Y, _ in truths))
+    for Y, has_open_width in truths:
+        if has_open_width:
+            Y.resize(Y.shape[0], width)
+    return truths[-1][0], None if train is None else truths[0][0]
 
 
-def _is_lone_matrix(path: str | Path) -> bool:
-    source, kind = locate(path)
+def _read_labels(path: str | Path, labels: str | Path | None, options: Options) -> tuple[csr_array, bool]:
+    """Return the labels, and whether there may be more of them than the file shows."""
+    if labels is None and _is_lone_matrix(path, options):
+        return as_labels(read_matrix(locate(path)[0], "labels")), False
+    part = _read_part(path, labels, options.text_column, options.label_column, options.label_separator)
+    dataset = _join([part], options.label_separator)
+    return dataset.Y, _has_open_width(dataset)
+
+
+def _has_open_width(dataset: Dataset) -> bool:
+    return dataset.format == "libsvm" or (dataset.text is not None and dataset.label_names is None)
+
+
+def _is_lone_matrix(path: str | Path, options: Options) -> bool:
+    source, kind = locate(path, options)
     return kind in MATRIX_KINDS and labels_beside(source) is None
 
 

@@ -28,6 +28,7 @@ _NUMERIC_OPENINGS = {
     "pyxclib": r"-?\d+\s+-?\d+\s*(#|$)",
     "libsvm": r"[-+\d.,\s]*(qid|\d):[-+.\dni]\S*(\s+\S+:|\s*#|$)|\d+(,\s*\d+)*\s*(#|$)",
 }
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__\S", re.IGNORECASE)
 _LINES_SEEN, _CHARACTERS_SEEN = 50, 2000
 
 
@@ -56,12 +57,14 @@ def _kind_of_text(lines: list[str], options: Options) -> str:
     if kind := _opening(lines[0], _OPENINGS):
         return kind
     # Before the numeric formats, since a title above the header can look like anything.
-    headers = (names for line in lines if not line.startswith("{") for _, names in header_readings(line))
+    unlabelled = [line for line in lines if not _FASTTEXT_LABEL.search(line)]
+    headers = (names for line in unlabelled if not line.startswith("{") for _, names in header_readings(line))
     if any(names_columns(names, options) for names in headers):
         return "table"
     # Where the first line is broken or has no labels, go by the others, so that the right reader names the fault.
-    if any(re.search(r"(^| )__label__\S", line) for line in lines):
-        return "fasttext"
+    if len(unlabelled) < len(lines):
+        # Tabs with no label, above rows with both, are a header whose columns the user has yet to name.
+        return "table" if lines[0] in unlabelled and all("\t" in line for line in lines) else "fasttext"
     if kind := _opening(lines[0], _NUMERIC_OPENINGS):
         return kind
     if sum(bool(re.match(r"([\d,]+\s+)?\d+:\S+( +\d+:|$)", line)) for line in lines) >= len(lines) / 2:

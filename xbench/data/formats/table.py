@@ -18,6 +18,7 @@ from xbench.data.formats.source import Source, excerpt
 _MAX_TITLE_LINES = 50
 # A leading apostrophe keeps a spreadsheet from running a cell as a formula. Reading takes it off again.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_MISSING = re.compile(r"NA|<NA>|#N/A|NULL|\\N|NaN|nan")
 
 
 def read(source: Source, options: Options) -> Documents:
@@ -37,7 +38,19 @@ def read(source: Source, options: Options) -> Documents:
             raise source.error(f"there are {len(cells)} cells for {width} columns{advice}", number)
         texts = (_unguarded(cells[names.index(name)]) for name in columns.text)
         documents.add(" ".join(filter(None, texts)), cells[names.index(columns.labels)], number)
+
+    if any(_MISSING.fullmatch(str(cell).strip()) for cell in documents.labels):
+        # The csv module does not say which cells had quotes, so read again with the quoted words changed.
+        changed = [re.sub(f'"(?:{_MISSING.pattern})"', '"name"', line) for line in lines]
+        _refuse_missing(source, rows(source, changed, header_line + 1, delimiter), names.index(columns.labels))
     return documents
+
+
+def _refuse_missing(source: Source, rows: Iterator[tuple[int, list[str]]], label_position: int) -> None:
+    for number, cells in rows:
+        if label_position < len(cells) and _MISSING.fullmatch(word := cells[label_position].strip()):
+            advice = "leave the cell empty for no labels, or put double quotes around a name"
+            raise source.error(f"{word} could be a missing value or a label; {advice}", number)
 
 
 def _find_header(source: Source, options: Options) -> tuple[int, str, list[str]]:
