@@ -13,6 +13,7 @@ from xbench.experiment.config import Experiment
 from xbench.experiment.plan import make_plan
 from xbench.experiment.runner import run_cell
 from xbench.experiment.scoring import _without_folders, score_experiment
+from xbench.report.notes import dataset_caveats
 
 FIXED = """
 import numpy as np
@@ -115,6 +116,10 @@ def test_scoring_uses_the_datasets_constants_and_its_filter(prepared):
         values = scored(*prepared(given)).scores.set_index("metric").value
         assert xbench.evaluate(truth, ranking, train=train, A=0.6, B=2.6).items() <= values.to_dict().items()
         Path("filter_labels_test.txt").write_text("0 0\n")
+    for use_filter, precision in ((True, 1), (False, 0.5)):
+        results = scored(*prepared(given | {"use_filter": use_filter}))
+        assert results.scores.set_index("metric").value["P@1"] == precision
+        assert any("filter" in note for note in dataset_caveats(results.manifest.datasets)) == use_filter
 
 
 def test_an_edit_to_a_label_file_that_was_found_unasked_is_noticed(prepared):

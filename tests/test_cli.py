@@ -92,3 +92,11 @@ def test_score_matches_the_label_names_of_training_and_test_files(cli):
 def test_run_names_an_experiment_that_is_not_there(cli):
     assert "did you mean 'quick'" in cli("run quik")
     assert "there is no file" in cli("run mine.yaml")
+    assert "before --dry-run" in cli("run --dry-run quick")
+    assert "'splits' is not of the form key=value" in cli("run quick --config splits")
+
+
+def test_run_keeps_every_config(cli, monkeypatch):
+    monkeypatch.setattr("os.execv", lambda _, words: print(*words[words.index("--cores") :]))
+    words = cli("run quick --config name=a seed=1 -n --config=splits=2 --cores 3").split()
+    assert words[:4] + words[-3:] == ["--cores", "3", "-n", "--config", "name=a", "seed=1", "splits=2"]

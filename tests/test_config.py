@@ -78,6 +78,8 @@ def test_overrides_select_entries_with_their_settings(isolated):
     assert (loaded.splits, loaded.ks) == (3, [1, 10])
     with pytest.raises(xbench.ConfigError, match="--config: unknown key 'method'"):
         experiment(isolated, {"method": "ridge"})
+    with pytest.raises(xbench.ConfigError, match="begin it with a letter"):
+        experiment(isolated, {"name": 1.10})
 
 
 def test_parameters_are_typed_and_defaults_are_dropped(isolated):

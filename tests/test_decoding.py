@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import xbench
-from xbench.neural.decoding import beam_search, sampled_marginals, step_probabilities, stratified_draws
+from xbench.neural.decoding import beam_search, continued, sampled_marginals, step_probabilities, stratified_draws
 
 N_LABELS = 4
 
@@ -52,13 +52,13 @@ def as_tuples(sets):
     return [tuple(labels[:length]) for labels, length in zip(sets.labels.tolist(), sets.lengths.tolist(), strict=True)]
 
 
-@pytest.mark.parametrize(("shortest", "longest"), [(0, 4), (3, 4), (0, 1), (4, 4)])
-def test_a_wide_beam_finds_the_likeliest_sequence(shortest, longest):
+@pytest.mark.parametrize("longest", [4, 2, 1, 0])
+def test_a_wide_beam_finds_the_likeliest_sequence(longest):
     expected = []
     for row in ROWS:
-        allowed = {each: p for each, p in DECODER.every_sequence(row).items() if shortest <= len(each) <= longest}
+        allowed = {each: p for each, p in DECODER.every_sequence(row).items() if len(each) <= longest}
         expected.append(max(allowed, key=allowed.get))
-    assert as_tuples(beam_search(DECODER, DECODER.context, 200, shortest, longest)) == expected
+    assert as_tuples(beam_search(DECODER, DECODER.context, 200, longest)) == expected
 
 
 def test_a_beam_of_one_is_greedy():
@@ -66,9 +66,16 @@ def test_a_beam_of_one_is_greedy():
         symbol = int(DECODER.steps(row, sequence)[-1].argmax())
         return sequence if symbol == DECODER.end else greedy(row, (*sequence, symbol))
 
-    found = as_tuples(beam_search(DECODER, DECODER.context, 1, 0, N_LABELS))
+    found = as_tuples(beam_search(DECODER, DECODER.context, 1, N_LABELS))
     assert found == [greedy(row) for row in ROWS]
-    assert found != as_tuples(beam_search(DECODER, DECODER.context, 200, 0, N_LABELS))
+    assert found != as_tuples(beam_search(DECODER, DECODER.context, 200, N_LABELS))
+
+
+def test_a_continued_sequence_begins_as_the_decoded_one_whatever_its_length():
+    decoded = beam_search(DECODER, DECODER.context, 3, N_LABELS)
+    short, full = (as_tuples(continued(DECODER, DECODER.context, decoded, length)) for length in (2, N_LABELS))
+    for start, two, whole in zip(as_tuples(decoded), short, full, strict=True):
+        assert (whole[: len(start)], whole[:2], sorted(whole)) == (start, two, list(range(N_LABELS)))
 
 
 def test_sampled_marginals_approach_the_exact_ones():
@@ -81,7 +88,7 @@ def test_sampled_marginals_approach_the_exact_ones():
 
 
 def test_step_probabilities_are_summed_up_to_the_end_of_each_row():
-    decoded = beam_search(DECODER, DECODER.context, 1, 0, N_LABELS)
+    decoded = beam_search(DECODER, DECODER.context, 1, N_LABELS)
     expected = [sum(DECODER.steps(row, sequence))[:-1] for row, sequence in enumerate(as_tuples(decoded))]
     assert step_probabilities(DECODER, DECODER.context, decoded).numpy() == pytest.approx(np.array(expected), abs=1e-5)
 

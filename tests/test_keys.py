@@ -76,6 +76,16 @@ def test_an_edit_reaches_only_the_methods_that_it_can_change(edited, retrained, 
     assert {name for name, after in hashes(copy).items() if after != before[name]} == retrained
 
 
+@pytest.mark.parametrize(("argument", "followed"), [("'base'", True), ("name", True), ("'ridge'", False)])
+def test_a_method_that_another_wraps_is_part_of_its_code(argument, followed, tmp_path):
+    (tmp_path / "mine.py").write_text(f"inner = xbench.get_method({argument})")
+    hashes = set()
+    for text in ("a = 1", "a = 2"):
+        (tmp_path / "base.py").write_text(text)
+        hashes.add(source_hash(tmp_path / "mine.py"))
+    assert len(hashes) == 1 + followed
+
+
 def test_a_syntax_error_is_named(tmp_path):
     (tmp_path / "mine.py").write_text("\ndef f(:\n")
     with pytest.raises(xbench.ConfigError, match=r"mine\.py, line 2"):

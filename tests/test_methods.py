@@ -113,6 +113,8 @@ def test_the_grid_holds_valid_values(model):
         ("ridge", {"alpha": "3"}, "alpha is the text '3'"),
         ("seq2seq", {"order": "common"}, "order is 'common', but should be 'default', 'frequent'"),
         ("nar", {"attention_width": 30}, "multiple of 4"),
+        ("seq2seq", {"samples": 4.0}, "should be an integer"),
+        ("mlp", {"device": "xla"}, "cannot use it here"),
         ("mlp", {"device": "gpu"}, "device 'gpu' is not"),
         ("mlp", {"device": "cuda:99"}, "CUDA devices"),
     ],

@@ -120,6 +120,8 @@ def test_scores_too_close_for_float32_are_still_told_apart():
         ([[0, 3], [1, 2]], "row 0 ranks label 3 but labels run from 0 to 2"),
         ([[0, 1], [-2, 1]], "row 1 ranks label -2"),
         ([[0, 1]], "2 rows was expected"),
+        ([{0: 0.1, 2: 0.9}, {1}], "needs an order"),
+        ([[True], [False]], "must be integers"),
         ([0, 1], "one list of labels a row"),
         (np.array([[0.0, 1.0], [1.0, 2.0]]), "must be integers"),
         (np.array([[0.1, 0.2, 0.3], [0.9, np.nan, 0.1]]), "row 1 has a NaN score"),

@@ -9,13 +9,13 @@ import torch
 
 import xbench
 from xbench.neural import device, estimator, training
-from xbench.neural.batches import LabelSets, Rows
+from xbench.neural.batches import Batch, LabelSets, Rows
 from xbench.neural.layers import Gaussian, SparseLinear
 from xbench.neural.training import Network, Schedule, Trainer, train
 
 CPU = torch.device("cpu")
 NETWORKS = [("mlp", {}), ("nar", {}), ("nar", {"repair": "slots"}), ("seq2seq", {}), ("seq2seq", {"cell": "lstm"})]
-SCHEDULE = Schedule(epochs=50, patience=2, batch_size=16, learning_rate=0.01, weight_decay=0)
+SCHEDULE = Schedule(epochs=50, patience=2, tolerance=0, batch_size=16, learning_rate=0.01, weight_decay=0)
 
 
 def fitted(name, data, **params):
@@ -61,6 +61,43 @@ def test_training_stops_early_keeps_the_best_epoch_and_logs_each(small, caplog):
     assert len(losses) == np.argmin(losses) + 1 + SCHEDULE.patience < SCHEDULE.epochs
     assert abs(network.weight.item() - 0.5) == pytest.approx(min(losses))
     assert caplog.text.count("validation_loss") == len(history)
+
+
+def test_gains_within_the_tolerance_end_the_training(small):
+    assert len(fitted("mlp", small, epochs=20, patience=2, tolerance=0.9).history_) == 3
+
+
+@pytest.mark.parametrize(("name", "params"), NETWORKS)
+def test_padding_adds_nothing_to_a_loss(name, params, small):
+    network = fitted(name, small, **params).network_
+    features, sets = next(Rows(small[0][:4], small[1][:4], CPU).in_order(1))
+    wider = LabelSets(torch.nn.functional.pad(sets.labels, (0, 1), value=3), sets.lengths)
+    tight, padded = (network.validation_loss(Batch(features, each)).tolist() for each in (sets, wider))
+    assert padded == pytest.approx(tight, rel=1e-4)
+
+
+@pytest.mark.parametrize("repair", ["shared", "slots"])
+def test_nar_validates_without_the_posterior(repair, small):
+    network = fitted("nar", small, repair=repair).network_
+    network.posterior = None
+    assert network.validation_loss(next(Rows(*small[:2], CPU).in_order(1))).isfinite().all()
+
+
+@pytest.mark.parametrize("repair", ["shared", "slots"])
+def test_nar_learns_the_sets_and_their_sizes(repair):
+    X, Y = np.tile(np.eye(3), (20, 1)), np.array([[1, 1, 1, 0, 0], [0, 1, 1, 0, 0], [0, 0, 0, 0, 1]] * 20)
+    model = fitted(
+        "nar", (X, Y), repair=repair, epochs=30, batch_size=10, learning_rate=0.01, dropout=0, feature_dropout=0
+    )
+    assert (model.predict(X).toarray() == Y).all()
+
+
+def test_a_random_order_follows_the_seed(small):
+    orders = [
+        tuple(fitted("seq2seq", small, order="random", random_state=seed).network_.label_places.tolist())
+        for seed in (0, 1)
+    ]
+    assert len({*orders, tuple(range(16))}) == 3
 
 
 def test_validation_rows_are_not_trained_on(monkeypatch):
@@ -114,7 +151,7 @@ def test_the_posterior_sees_a_set_with_no_order_and_no_padding(small):
 @pytest.mark.parametrize("repair", ["shared", "slots"])
 def test_rounds_are_chosen_by_validation_precision(repair, small):
     X, Y, X_held_out, Y_held_out = small
-    model = fitted("nar", (X, Y), repair=repair, epochs=4, kl_budget=4, scaling="none")
+    model = fitted("nar", (X, Y), repair=repair, epochs=4, kl_budget=4, kl_weight=1, scaling="none")
 
     def precision(rounds):
         scores = xbench.evaluate(Y_held_out, model.set_params(rounds=rounds).predict_topk(X_held_out)[0], range(1, 6))
@@ -157,10 +194,9 @@ def test_a_step_stays_on_the_device_and_never_reads_from_it(name, params, small,
 
 
 @pytest.mark.parametrize(("name", "params"), NETWORKS)
-def test_training_and_prediction_work_in_half_precision(name, params, small, monkeypatch):
+def test_training_works_in_half_precision(name, params, small, monkeypatch):
     expected = fitted(name, small, **params).history_[0]["validation_loss"]
-    for module in (training, estimator):
-        monkeypatch.setattr(module, "mixed_precision", lambda _: torch.autocast("cpu", dtype=torch.bfloat16))
+    monkeypatch.setattr(training, "mixed_precision", lambda _: torch.autocast("cpu", dtype=torch.bfloat16))
     with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):  # oneDNN lacks bfloat16 on older CPUs
         model = fitted(name, small, **params)
         assert np.isfinite(model.decision_function(small[2])).all()

@@ -29,6 +29,7 @@ def dataset(name, splits=3, shape=None, **changes):
         "problem": None,
         "statistics": dict(zip(paper.STATISTICS, shape or paper.TABLE_1.get(name, (5, 4, 30, 20)), strict=True)),
         "fingerprint": "f",
+        "filter_fingerprint": None,
         "split_fingerprints": ["f"] * splits,
     }
     return DatasetResult(

@@ -172,7 +172,7 @@ def test_failures_are_reported_and_only_they_are_tried_again(isolated):
     write_experiment(["generated", {"name": "late", "path": "late.txt"}], ["centroid", "popularity"], splits=1)
     output = run(succeeds=False)
     page = Path("reports/mine/index.html").read_text()
-    assert "Centroid" not in output.split("Precision at k")[-1]
+    assert "centroid" not in output.split("Precision at k")[-1]
     for text in (output, page):
         assert "FileNotFoundError" in text
         assert "late is missing" in text

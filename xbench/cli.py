@@ -85,6 +85,9 @@ def score(
     predictions: Annotated[Path, Argument(help="Scores, rows by labels, in pyxclib's sparse text or .npz.")],
     train: Annotated[Path | None, Option(help="The training rows, for PSP@k and PSnDCG@k.")] = None,
     labels: Annotated[Path | None, Option(help="The Mulan XML, if the rows are in ARFF.")] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    label_separator: LabelSeparator = None,
     filter: Annotated[
         Path | None, Option(help="Pairs to strike out. By default, filter_labels_test.txt if it is beside TRUTH.")
     ] = None,
@@ -101,8 +104,20 @@ def score(
     if not depths or not all(map(str.isdecimal, depths)):
         raise typer.BadParameter(f"{ks!r} is not a list of numbers, such as 1,3,5", param_hint="--ks")
     filter = None if no_filter else filter or filter_beside(truth)
+    reading = {
+        "labels": labels,
+        "text_column": text_column,
+        "label_column": label_column,
+        "label_separator": label_separator,
+    }
     scores = score_files(
-        truth, predictions, train=train, labels=labels, filter=filter, ks=list(map(int, depths)), propensity=propensity
+        truth,
+        predictions,
+        train=train,
+        reading=reading,
+        filter=filter,
+        ks=list(map(int, depths)),
+        propensity=propensity,
     )
     _print(scores if as_json else {name: f"{100 * value:6.2f}" for name, value in scores.items()}, as_json)
 

@@ -7,22 +7,34 @@ from pathlib import Path
 from typing import NoReturn
 
 from xbench.environment import bundled
+from xbench.errors import ConfigError
 from xbench.experiment.config import find_experiment
 
 
 def launch(experiment: str, cores: str, snakemake_arguments: list[str]) -> NoReturn:
     """Become Snakemake's command line. Its Python interface would ignore the profile."""
-    # Snakemake reads a --config value as YAML, and keeps only the last --config.
-    setting = "experiment=" + json.dumps(str(find_experiment(experiment, Path.cwd())), ensure_ascii=False)
-    arguments = [part for each in snakemake_arguments for part in _split_config(each)]
-    places = [place for place, argument in enumerate(arguments) if argument in ("--config", "-C")]
-    if places:
-        arguments.insert(places[-1] + 1, setting)
-    else:
-        arguments += ["--config", setting]
+    if experiment.startswith("-"):
+        raise ConfigError(f"name the experiment before {experiment}")
+    # Snakemake reads a setting as YAML, so the path is quoted.
+    path = json.dumps(str(find_experiment(experiment, Path.cwd())), ensure_ascii=False)
+    options, settings = _part_settings(snakemake_arguments)
     workflow = ["--snakefile", str(bundled("Snakefile")), "--workflow-profile", str(bundled("profiles") / "default")]
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", "all", *workflow, "--cores", cores, *arguments])
+    arguments = ["all", *workflow, "--cores", cores, *options, "--config", f"experiment={path}", *settings]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *arguments])
 
 
-def _split_config(argument: str) -> list[str]:
-    return argument.split("=", 1) if argument.startswith("--config=") else [argument]
+def _part_settings(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Gather the settings of every --config, of which Snakemake would keep only the last."""
+    options, settings, in_config = [], [], False
+    for argument in arguments:
+        if argument.startswith("-"):
+            flag, _, value = argument.partition("=")
+            in_config = flag in ("--config", "-C")
+            argument = value if in_config else argument
+        if not in_config:
+            options.append(argument)
+        elif "=" in argument:
+            settings.append(argument)
+        elif argument:
+            raise ConfigError(f"--config: {argument!r} is not of the form key=value")
+    return options, settings

@@ -75,8 +75,11 @@ class Method(BaseEstimator):
 
     def _check_params(self) -> None:
         for name, value in self.checked_params().items():
-            if isinstance(getattr(self, name), str) and not isinstance(value, str):
-                raise ConfigError(f"parameter {name} is the text {getattr(self, name)!r}, but should be a number")
+            given = getattr(self, name)
+            if isinstance(given, str) and not isinstance(value, str):
+                raise ConfigError(f"parameter {name} is the text {given!r}, but should be a number")
+            if isinstance(given, float) and isinstance(value, int):
+                raise ConfigError(f"parameter {name} is {given!r}, but should be an integer")
 
     def _training_data(self, X: Matrix, Y: Matrix) -> tuple[csr_array, csr_array]:
         """Check the parameters and the data, and remember the data's shape."""
@@ -94,6 +97,11 @@ class Method(BaseEstimator):
         if X.shape[1] != self.n_features_in_:
             raise DataError(f"the rows have {X.shape[1]} features, but the model was fitted on {self.n_features_in_}")
         return X
+
+    def _scaled(self, X: Matrix) -> csr_array:
+        """Checked rows, through the `scaler_` that `fit` made."""
+        X = self._test_data(X)
+        return self.scaler_(X)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -18,6 +18,10 @@ class Targets:
         self.typed_in = _folder_of_the_command()
         environment.anchor_paths(self.typed_in)
         environment.share_checkout()
+        if {"{", "}"} & set(str(environment.cells_folder())):
+            raise SystemExit(
+                f"xbench: XBENCH_CELLS is {environment.cells_folder()}, but Snakemake takes braces for wildcards"
+            )
         self.overrides = dict(config)
         self.main_experiment = str(self.overrides.pop("experiment", "paper"))
         self.names = ["all", *shipped_experiments()]

@@ -18,7 +18,7 @@ HEAD_SHARE = 0.1
 
 
 def load_by_path_or_name(name: str, labels: Path | None, **columns: str | None) -> Loaded:
-    """Read a file, or else get the catalogue's dataset of that name, with its official splits if they can be had."""
+    """Read a file, or else the catalogue's dataset of that name, with any official splits that are on this machine."""
     path = Path(name)
     if path.is_file() or labels or any(columns.values()):
         return Loaded(read_dataset(path, labels, **columns))
@@ -26,8 +26,10 @@ def load_by_path_or_name(name: str, labels: Path | None, **columns: str | None) 
     if entry := catalogue.get(name):
         if entry.official_splits > 1:
             with suppress(DataError):
-                return obtain(name, entry, official=True)
-        return obtain(name, entry)
+                return obtain(name, entry, official=True, may_download=False)
+        loaded = obtain(name, entry)
+        # Some copies come cut in two in a way of their own, which is no official split.
+        return loaded if entry.official_splits == 1 else Loaded(loaded.dataset)
     if path.suffix or path.name != name or path.exists():
         return Loaded(read_dataset(path))  # a member of a zip, or an error that names the cause
     raise DataError(unknown("file or dataset", name, catalogue))

@@ -18,14 +18,14 @@ from xbench.errors import DataError
 logger = logging.getLogger(__name__)
 
 
-def obtain(name: str, entry: Entry, official: bool = False) -> Loaded:
+def obtain(name: str, entry: Entry, official: bool = False, may_download: bool = True) -> Loaded:
     """Return the dataset, checked against its entry. With `official`, take only a copy with the official splits."""
     if entry.recipe and entry.features:
         rows = entry.train_rows + entry.test_rows
         return Loaded(generate(rows, entry.features, entry.labels, **entry.recipe.model_dump()))
     search = _Search(name, entry, official)
     loaded = search.on_this_machine()
-    if loaded is None and not environment.offline():
+    if loaded is None and may_download and not environment.offline():
         loaded = search.by_download()
     if loaded is None:
         raise DataError(search.advice())

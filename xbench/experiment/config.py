@@ -33,6 +33,7 @@ class DatasetConfig(Layout):
     splits: Splits | None = None
     test_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     propensity: Propensity | None = None
+    use_filter: bool = True
     optional: bool = False
     generated: bool = False
 
@@ -118,6 +119,8 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
     if not overrides:
         return experiment
 
+    if not isinstance(overrides.get("name", ""), str):  # Snakemake has made a number of it, and 1.10 is now 1.1
+        raise ConfigError(f"--config: the name reads as {overrides['name']!r}: begin it with a letter")
     content = experiment.model_dump(exclude_defaults=True)
     changes = {
         key: _as_list(value) if key in ("datasets", "methods", "ks") else value for key, value in overrides.items()

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 from xbench.data.formats import read_scores, read_truth
 from xbench.data.loading import read_filter
@@ -17,13 +18,14 @@ def score_files(
     predictions: Path,
     *,
     train: Path | None,
-    labels: Path | None,
+    reading: dict[str, Any],
     filter: Path | None,
     ks: list[int],
     propensity: tuple[float, float],
 ) -> dict[str, float]:
+    """`reading` holds the options of `read_dataset`, for the truth and the training rows."""
     scores = read_scores(predictions)
-    Y_test, Y_train = read_truth(truth, train, labels, at_least=scores.shape[1])
+    Y_test, Y_train = read_truth(truth, train, at_least=scores.shape[1], **reading)
     if scores.shape != Y_test.shape:
         describe = "{} rows and {} labels".format
         raise DataError(f"{predictions} has {describe(*scores.shape)}, but {truth} has {describe(*Y_test.shape)}")

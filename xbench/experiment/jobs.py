@@ -67,7 +67,7 @@ class DatasetRecord(Document):
     statistics: dict[str, float | int] = {}
     fingerprint: str | None = None
     split_fingerprints: list[str] = []
-    filtered: bool = False
+    filter_fingerprint: str | None = None
 
 
 class CellJob(Document):

@@ -35,6 +35,7 @@ def source_hash(method_file: Path) -> str:
                 waiting += _module_files(PACKAGE.parent, module)
             elif root == plugins:
                 waiting += _module_files(root, module)
+        waiting += _wrapped_methods(tree, plugins)
     return content_hash([method_file.stem, shapes])
 
 
@@ -80,6 +81,16 @@ def _imported_modules(tree: ast.Module, package: tuple[str, ...]) -> Iterator[tu
             base = package[: len(package) - node.level + 1] if node.level else ()
             module = tuple(node.module.split(".")) if node.module else ()
             yield from ((*base, *module, alias.name) for alias in node.names)
+
+
+def _wrapped_methods(tree: ast.Module, plugins: Path | None) -> list[Path]:
+    """The methods that `get_method` may fetch. If a name is only known at run time, that is all of them."""
+    calls = [
+        node for node in ast.walk(tree) if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("get_method")
+    ]
+    names = [call.args[0].value if call.args and isinstance(call.args[0], ast.Constant) else None for call in calls]
+    files = [file for folder in (PACKAGE / "methods", plugins) if folder and calls for file in folder.glob("[!_.]*.py")]
+    return [file for file in files if file.stem in names or None in names]
 
 
 def _module_files(root: Path, module: tuple[str, ...]) -> list[Path]:

@@ -132,7 +132,13 @@ def _plan_dataset(
         origin = Origin(dataset=config.dataset, entry=entry, official=official)
     else:
         paths = {key: str((folder / Path(path).expanduser()).absolute()) for key, path in config.paths().items()}
-        if official and config.test and not config.filter and (found := filter_beside(Path(paths["test"]))):
+        if (
+            official
+            and config.test
+            and config.use_filter
+            and not config.filter
+            and (found := filter_beside(Path(paths["test"])))
+        ):
             paths["filter"] = str(found)
         layout = Layout(**config.model_dump(include=set(Layout.model_fields)) | paths)
         origin = Origin(layout=layout, official=official)

@@ -8,6 +8,7 @@ from xbench.data.sources import obtain
 from xbench.data.splits import Contents, check_split
 from xbench.errors import DataError
 from xbench.experiment.jobs import WORK, DatasetJob, DatasetRecord, Origin
+from xbench.experiment.keys import content_hash
 
 DEFAULT_TEST_SHARE = 0.2
 
@@ -44,7 +45,7 @@ def _prepare(job: DatasetJob, folder: Path) -> DatasetRecord:
         },
         fingerprint=contents.fingerprint(),
         split_fingerprints=[contents.fingerprint(split) for split in splits],
-        filtered=loaded.filter_pairs is not None,
+        filter_fingerprint=None if loaded.filter_pairs is None else content_hash(loaded.filter_pairs.tolist()),
     )
 
 

@@ -15,10 +15,17 @@ if TYPE_CHECKING:
     from xbench.method import Method
 
 BUILT_IN = PACKAGE / "methods"
+PLUGIN_PREFIX = "xbench_plugin_"
 
 
-def get_method(name: str, plugins: str | os.PathLike[str] = "plugins") -> type["Method"]:
-    """Return the class of a built-in method, or of the file `name`.py in the folder `plugins`."""
+def get_method(name: str, plugins: str | os.PathLike[str] | None = None) -> type["Method"]:
+    """Return the class of a built-in method, or of the file `name`.py in the folder `plugins`.
+
+    That folder is by default the one of the plugin that calls this, or else ./plugins.
+    """
+    if plugins is None:
+        caller = sys._getframe(1).f_globals
+        plugins = Path(caller["__file__"]).parent if caller.get("__name__", "").startswith(PLUGIN_PREFIX) else "plugins"
     return load_method(find_method(name, Path(plugins)))
 
 
@@ -52,7 +59,7 @@ def _method_files(folder: Path) -> dict[str, Path]:
 
 
 def _load_plugin(file: Path) -> ModuleType:
-    name = f"xbench_plugin_{file.stem}"
+    name = PLUGIN_PREFIX + file.stem
     if getattr(sys.modules.get(name), "__file__", None) == str(file):
         return sys.modules[name]
     if str(file.parent) not in sys.path:

@@ -26,6 +26,8 @@ class DatasetResult(BaseModel):
     optional: bool
     official: bool
     propensity: tuple[float, float]
+    filter_fingerprint: str | None
+    """Of the pairs that were struck from the rankings, if any were."""
     filter_missing: bool
     problem: str | None
     statistics: dict[str, int | float]

@@ -41,6 +41,7 @@ def _score_dataset(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellRe
     if (arrays := dataset.record().arrays) is None:
         return
     loaded = load_saved(arrays)
+    pairs = loaded.filter_pairs if dataset.config.use_filter else None
     for method, job in plan.cells(dataset):
         result = CellResult(dataset=dataset.config.name, method=method, split=job.split, key=job.key)
         try:
@@ -51,7 +52,7 @@ def _score_dataset(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellRe
             continue
         with np.load(job.splits) as splits:
             train, test = split_from(splits, job.split)
-        labels = cell.labels if loaded.filter_pairs is None else filter_ranking(cell.labels, loaded.filter_pairs)
+        labels = cell.labels if pairs is None else filter_ranking(cell.labels, pairs)
         Y = loaded.dataset.Y
         result.record = cell.record
         yield (
@@ -75,6 +76,7 @@ def _log_lines(log: Path) -> list[str]:
 
 def _describe_dataset(dataset: PlannedDataset) -> DatasetResult:
     config, entry, record = dataset.config, dataset.job.origin.entry, dataset.record()
+    filter_fingerprint = record.filter_fingerprint if config.use_filter else None
     return DatasetResult(
         name=config.name,
         dataset=config.dataset,
@@ -85,7 +87,8 @@ def _describe_dataset(dataset: PlannedDataset) -> DatasetResult:
         optional=config.optional,
         official=dataset.job.origin.official,
         propensity=dataset.propensity,
-        filter_missing=bool(entry and entry.filtered and not record.problem and not record.filtered),
+        filter_fingerprint=filter_fingerprint,
+        filter_missing=bool(entry and entry.filtered and not record.problem and not filter_fingerprint),
         **record.model_dump(include={"problem", "statistics", "fingerprint", "split_fingerprints"}),
     )
 

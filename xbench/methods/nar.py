@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.sparse import csr_array
 from torch import Tensor
 
@@ -30,6 +30,7 @@ class NonAutoregressive(NeuralMethod[LatentNetwork]):
     repair : the paper's model cannot be built as described; "shared" and "slots" are two ways to complete it
     rounds : rounds of refinement; "auto" takes the number, from 0 to 4, with the best validation precision
     kl_budget : nats of KL that each latent may use at no cost
+    kl_weight : the cost of a nat beyond that; 1 is the plain ELBO
     width : the size of the encoded features and of the decoder's hidden layer
     attention_width, layers : the size and depth of the transformer, which has 4 heads
     latent : the size of a latent
@@ -44,6 +45,7 @@ class NonAutoregressive(NeuralMethod[LatentNetwork]):
     repair: Literal["shared", "slots"] = "shared"
     rounds: NonNegativeInt | Literal["auto"] = "auto"
     kl_budget: NonNegativeFloat = 0.5
+    kl_weight: PositiveFloat = 4.0
     width: PositiveInt = 512
     attention_width: Annotated[PositiveInt, Field(multiple_of=HEADS)] = 64
     layers: PositiveInt = 1
@@ -63,6 +65,7 @@ class NonAutoregressive(NeuralMethod[LatentNetwork]):
             layers=self.layers,
             latent=self.latent,
             kl_budget=self.kl_budget,
+            kl_weight=self.kl_weight,
             feature_dropout=self.feature_dropout,
             dropout=self.dropout,
         )

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from xbench.matrices import Matrix
 from xbench.neural.batches import Batch, Features, LabelSets
-from xbench.neural.decoding import beam_search, sampled_marginals, step_probabilities, stratified_draws
+from xbench.neural.decoding import beam_search, continued, sampled_marginals, step_probabilities, stratified_draws
 from xbench.neural.estimator import NeuralMethod, Share
 from xbench.neural.layers import SparseLinear
 from xbench.neural.training import Network
@@ -79,7 +79,7 @@ class Seq2Seq(NeuralMethod[LabelChain]):
     ranking : how sequences become a ranking
         "marginal" scores a label by its probability of being in the set, estimated from `samples` sequences.
         "emitted" is the decoded sequence as it stands, which may be shorter than k.
-        "continued" forbids the end symbol until k labels are out.
+        "continued" carries it on greedily, with the end symbol forbidden, until k labels are out.
         "filled" is the decoded sequence, then the other labels by their summed probability along it.
     beam : the width of the search that decodes a sequence; 1 is greedy
 
@@ -95,6 +95,7 @@ class Seq2Seq(NeuralMethod[LabelChain]):
     beam: PositiveInt = 5
     dropout: Share = 0.6
     feature_dropout: Share = 0.2
+    tolerance: Share = 3e-3
 
     title = "Seq2Seq"
     grid = {"order": ["default", "frequent", "rare"], "width": [128, 256, 512], "dropout": [0.4, 0.6, 0.75]}
@@ -138,7 +139,9 @@ class Seq2Seq(NeuralMethod[LabelChain]):
             draws = stratified_draws(max(self.longest_set_, 1), self.samples, self.seed_)
             return sampled_marginals(self.network_, context, draws.to(context.device))
 
-        decoded = self._decode(context, shortest=min(k, self.n_labels_) if self.ranking == "continued" else 0)
+        decoded = self._decode(context)
+        if self.ranking == "continued":
+            decoded = continued(self.network_, context, decoded, min(k, self.n_labels_))
         if self.ranking == "filled":
             others = step_probabilities(self.network_, context, decoded)
             others = others / (1 + others)  # below 1, and so below every emitted label
@@ -147,5 +150,5 @@ class Seq2Seq(NeuralMethod[LabelChain]):
         from_last = decoded.lengths[:, None] - torch.arange(decoded.labels.shape[1], device=context.device)
         return others.scatter_reduce(1, decoded.labels, from_last.float().where(decoded.mask, -torch.inf), "amax")
 
-    def _decode(self, context: Tensor, shortest: int = 0) -> LabelSets:
-        return beam_search(self.network_, context, self.beam, shortest, max(shortest, self.longest_set_))
+    def _decode(self, context: Tensor) -> LabelSets:
+        return beam_search(self.network_, context, self.beam, self.longest_set_)

@@ -1,6 +1,6 @@
 """P@k, nDCG@k, recall@k, PSP@k and PSnDCG@k, by pyxclib's conventions. docs/protocol.md has the formulas."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from numbers import Integral
 from typing import Any
 
@@ -120,9 +120,11 @@ def _ranked_labels(ranking: Any, shape: tuple[int, int], depth: int) -> np.ndarr
 
 
 def _padded_lists(lists: Any) -> np.ndarray:
+    if any(isinstance(row, Mapping | Set) for row in lists):
+        raise RankingError("a ranking needs an order: give each row as a list of labels, not as a dictionary or a set")
     try:
         width = max(map(len, lists), default=0)
-        if all(isinstance(label, Integral) for row in lists for label in row):
+        if all(isinstance(label, Integral) and not isinstance(label, bool) for row in lists for label in row):
             return np.array([[*row, *[PADDING] * (width - len(row))] for row in lists], dtype=np.int64)
         return np.array(lists)
     except (TypeError, ValueError, OverflowError) as error:

@@ -51,8 +51,8 @@ class Paths:
         return Paths(self.decoder, self.context[parents], state[parents], history)
 
 
-def beam_search(decoder: Decoder, context: Tensor, width: int, shortest: int, longest: int) -> LabelSets:
-    """Find each row's likeliest sequence of `shortest` to `longest` labels. A width of 1 is greedy search."""
+def beam_search(decoder: Decoder, context: Tensor, width: int, longest: int) -> LabelSets:
+    """Find each row's likeliest sequence of at most `longest` labels. A width of 1 is greedy search."""
     n_rows, n_classes = len(context), decoder.end + 1
     paths = Paths.begin(decoder, context)
     log_probability = torch.zeros(n_rows, 1, device=context.device)
@@ -64,8 +64,6 @@ def beam_search(decoder: Decoder, context: Tensor, width: int, shortest: int, lo
     for step in range(longest + 1):
         logits, state = paths.next_logits()
         choices = logits.log_softmax(-1)
-        if step < shortest:
-            choices[:, -1] = -torch.inf
         if step == longest:
             choices += only_ending
         choices = torch.where(ended[:, None], only_ending, choices)  # an ended path waits, at no cost
@@ -81,6 +79,17 @@ def beam_search(decoder: Decoder, context: Tensor, width: int, shortest: int, lo
     leaders = paths.symbols.reshape(n_rows, log_probability.shape[1], -1)[:, 0, 1:]
     is_label = leaders != decoder.end
     return LabelSets(leaders * is_label, is_label.sum(1))
+
+
+def continued(decoder: Decoder, context: Tensor, sequences: LabelSets, length: int) -> LabelSets:
+    """Extend each sequence greedily, with the end symbol forbidden, and cut it at `length` labels."""
+    paths = Paths.begin(decoder, context)
+    rows = torch.arange(len(context), device=context.device)
+    for step in range(length):
+        logits, state = paths.next_logits(may_end=False)
+        given = sequences.labels[:, min(step, sequences.labels.shape[1] - 1)]
+        paths = paths.extend(rows, state, torch.where(step < sequences.lengths, given, logits.argmax(1)))
+    return LabelSets(paths.symbols[:, 1:], torch.full_like(rows, length))
 
 
 def step_probabilities(decoder: Decoder, context: Tensor, sequences: LabelSets) -> Tensor:

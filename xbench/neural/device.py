@@ -8,7 +8,7 @@ import torch
 from xbench.errors import ConfigError
 
 
-def resolve_device(name: str) -> torch.device:
+def resolve_device(name: str | torch.device) -> torch.device:
     """Turn "auto" into CUDA where there is one, and refuse a device that is not there."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
@@ -18,6 +18,11 @@ def resolve_device(name: str) -> torch.device:
         raise ConfigError(f"device {name!r} is not 'auto', 'cpu', 'cuda' or another torch device") from None
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise ConfigError(f"device {name!r} was asked for, but torch sees {torch.cuda.device_count()} CUDA devices")
+    try:
+        if device.type != "cuda":
+            torch.empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError):
+        raise ConfigError(f"device {name!r} was asked for, but torch cannot use it here") from None
     return device
 
 

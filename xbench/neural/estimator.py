@@ -13,7 +13,7 @@ from torch import Tensor
 from xbench.matrices import Matrix, as_labels
 from xbench.method import Method
 from xbench.neural.batches import Features, LabelSets, Rows
-from xbench.neural.device import mixed_precision, resolve_device, seeded
+from xbench.neural.device import resolve_device, seeded
 from xbench.neural.training import Network, Schedule, train
 from xbench.solvers.scaling import Scaler, Scaling
 
@@ -32,7 +32,7 @@ class NeuralMethod(Method, Generic[NetworkT]):
     Parameters
     ----------
     epochs : the most passes over the training rows
-    patience : epochs without a lower validation loss before training stops
+    patience, tolerance : training stops once this many epochs lower the validation loss by no more than this share
     batch_size, learning_rate, weight_decay : for AdamW
     validation_share : the training rows held out to stop on, at most 5000; fewer than 10 are not held out
     feature_dropout : the share of a row's features dropped in training
@@ -47,6 +47,7 @@ class NeuralMethod(Method, Generic[NetworkT]):
 
     epochs: PositiveInt = 100
     patience: PositiveInt = 3
+    tolerance: Share = 1e-3
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 3e-3
     weight_decay: NonNegativeFloat = 0.01
@@ -54,7 +55,7 @@ class NeuralMethod(Method, Generic[NetworkT]):
     feature_dropout: Share = 0.1
     dropout: Share = 0.75
     scaling: Scaling = "unit"
-    device: str = "auto"
+    device: str | torch.device = "auto"
     random_state: NonNegativeInt | None = 0
 
     def _build(self, Y: csr_array) -> NetworkT:
@@ -78,27 +79,29 @@ class NeuralMethod(Method, Generic[NetworkT]):
         n_held_out = min(int(self.validation_share * X.shape[0]), MAX_VALIDATION_ROWS)
         held_out, kept = np.split(random.permutation(X.shape[0]), [n_held_out * (n_held_out >= MIN_VALIDATION_ROWS)])
         validation = Rows(X[held_out], Y[held_out], device) if len(held_out) else None
-        schedule = Schedule(self.epochs, self.patience, self.batch_size, self.learning_rate, self.weight_decay)
+        schedule = Schedule(
+            self.epochs, self.patience, self.tolerance, self.batch_size, self.learning_rate, self.weight_decay
+        )
         self.seed_ = int(random.randint(2**31 - 1))
         with seeded(self.seed_, device):
             self.network_ = self._build(Y).to(device)
             self.history_ = train(self.network_, Rows(X[kept], Y[kept], device), validation, schedule, random)
-        with torch.no_grad(), mixed_precision(device):
+        with torch.no_grad():
             self._calibrate(validation)
         return self
 
     def _apply(self, function: Callable[[Features], Output], X: Matrix) -> list[Output]:
         """Call `function` on batches of scaled rows, on the device that the parameters name now."""
-        X = self._test_data(X)
+        X = self._scaled(X)
         self._check_params()
         device = resolve_device(self.device)
         self.network_.to(device)
-        rows = Rows(self.scaler_(X), None, device)
-        with torch.no_grad(), mixed_precision(device):
+        rows = Rows(X, None, device)
+        with torch.no_grad():  # in float32, since half precision would tie many labels
             return [function(batch.features) for batch in rows.in_order(self._entries_a_row())]
 
     def _score_matrix(self, batches: list[Tensor]) -> np.ndarray:
-        return torch.cat(batches).float().cpu().numpy() if batches else np.empty((0, self.n_labels_), np.float32)
+        return torch.cat(batches).cpu().numpy() if batches else np.empty((0, self.n_labels_), np.float32)
 
     def _label_matrix(self, batches: Iterable[LabelSets]) -> csr_array:
         matrices = [csr_array((0, self.n_labels_), dtype=np.float32)]

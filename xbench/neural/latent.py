@@ -24,19 +24,20 @@ class Architecture:
     layers: int
     latent: int
     kl_budget: float
+    kl_weight: float
     feature_dropout: float
     dropout: float
 
 
 class LatentNetwork(Network):
-    """Prior p(z|x), posterior q(z|x,y), length predictor p(n|z) and decoder p(y|x,z).
+    """Prior p(z|x), posterior q(z|x,y), length predictor p(n|x,z) and decoder p(y|x,z).
 
-    `h` is the encoded features. `z` is (rows, latents, size), and the length is read from its first latent.
+    `h` is the encoded features. `z` is (rows, latents, size), and the length predictor reads its first latent.
     """
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
-        self.kl_budget, self.longest_set = shape.kl_budget, shape.longest_set
+        self.kl_budget, self.kl_weight, self.longest_set = shape.kl_budget, shape.kl_weight, shape.longest_set
         self.dropout = nn.Dropout(shape.dropout)
         self.encoder = SparseLinear(shape.n_features, shape.width, shape.feature_dropout)
         self.feature_token = nn.Sequential(self.dropout, nn.Linear(shape.width, shape.attention_width))
@@ -44,7 +45,7 @@ class LatentNetwork(Network):
         self.transformer = SetTransformer(shape.attention_width, shape.layers, HEADS)
         self.prior_layer = GaussianLayer(shape.attention_width, shape.attention_width, shape.latent)
         self.posterior_layer = GaussianLayer(2 * shape.attention_width, shape.attention_width, shape.latent)
-        self.length_predictor = nn.Linear(shape.latent, shape.longest_set + 1)
+        self.length_predictor = nn.Linear(shape.latent + shape.width, shape.longest_set + 1)
 
     def prior(self, h: Tensor, set_width: int) -> Gaussian:
         raise NotImplementedError
@@ -67,8 +68,8 @@ class LatentNetwork(Network):
         z = posterior.sample()
         divergence = posterior.divergence_from(self.prior(h, sets.labels.shape[1]))
         in_use = functional.pad(sets.mask, (1, 0), value=True)[:, : z.shape[1]]
-        length_loss = functional.cross_entropy(self.length_predictor(z[:, 0]), sets.lengths, reduction="none")
-        charged = (divergence.clamp(min=self.kl_budget) * in_use).sum(1)
+        length_loss = functional.cross_entropy(self._length_logits(h, z), sets.lengths, reduction="none")
+        charged = self.kl_weight * (divergence.clamp(min=self.kl_budget) * in_use).sum(1)
         return {"loss": self.label_loss(h, z, sets) + length_loss + charged, "kl": (divergence * in_use).sum(1)}
 
     def validation_loss(self, batch: Batch) -> Tensor:
@@ -93,8 +94,11 @@ class LatentNetwork(Network):
     def _attend(self, h: Tensor, sets: LabelSets) -> tuple[Tensor, Tensor]:
         return self.transformer(self.feature_token(h), self.label_embedding(sets.labels), sets.mask)
 
-    def _likeliest_lengths(self, z: Tensor) -> tuple[Tensor, int]:
-        lengths = self.length_predictor(z[:, 0]).argmax(1)
+    def _length_logits(self, h: Tensor, z: Tensor) -> Tensor:
+        return self.length_predictor(torch.cat([z[:, 0], self.dropout(h.relu())], dim=1))
+
+    def _likeliest_lengths(self, h: Tensor, z: Tensor) -> tuple[Tensor, int]:
+        lengths = self._length_logits(h, z).argmax(1)
         return lengths, max(int(lengths.max()), 1)
 
 
@@ -117,7 +121,7 @@ class SharedLatent(LatentNetwork):
         return softmax_loss(self._logits(h, z), sets)
 
     def decode(self, h: Tensor, z: Tensor) -> tuple[Tensor, LabelSets]:
-        lengths, width = self._likeliest_lengths(z)
+        lengths, width = self._likeliest_lengths(h, z)
         probabilities = self._logits(h, z).float().softmax(-1)
         return probabilities, LabelSets(probabilities.topk(width).indices, lengths)
 
@@ -151,7 +155,7 @@ class SlotLatents(LatentNetwork):
         return (slots.view_as(sets.labels) * sets.mask).sum(1)
 
     def decode(self, h: Tensor, z: Tensor) -> tuple[Tensor, LabelSets]:
-        lengths, width = self._likeliest_lengths(z)
+        lengths, width = self._likeliest_lengths(h, z)
         places = torch.arange(width, device=h.device)
         in_use = places < lengths.clamp(min=1)[:, None]  # a row that is guessed empty still needs a ranking
         probabilities = self._logits(h, z, in_use).float().softmax(-1)

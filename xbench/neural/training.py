@@ -37,6 +37,7 @@ class Network(nn.Module):
 class Schedule:
     epochs: int
     patience: int
+    tolerance: float
     batch_size: int
     learning_rate: float
     weight_decay: float
@@ -110,10 +111,15 @@ def train(
         if validation is None or point["validation_loss"] < best_loss:
             best_loss, best_epoch = point.get("validation_loss", math.inf), epoch
             best_weights = copy.deepcopy(trainer.average.state_dict())
-        elif epoch - best_epoch >= schedule.patience:
+        if validation is not None and _has_stalled([point["validation_loss"] for point in history], schedule):
             break
     logger.info("keeping epoch %d", best_epoch)
     network.load_state_dict(best_weights)
     network.zero_grad()
     network.eval()
     return history
+
+
+def _has_stalled(losses: list[float], schedule: Schedule) -> bool:
+    earlier, recent = losses[: -schedule.patience], losses[-schedule.patience :]
+    return bool(earlier) and min(recent) >= (1 - schedule.tolerance) * min(earlier)

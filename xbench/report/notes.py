@@ -25,6 +25,8 @@ def dataset_caveats(datasets: list[DatasetResult]) -> list[str]:
     caveats = []
     if missing := [dataset_title(dataset) for dataset in datasets if dataset.problem]:
         caveats.append(f"Not measured, because the data could not be had or read: {', '.join(missing)}.")
+    if filtered := [dataset_title(dataset) for dataset in datasets if dataset.filter_fingerprint]:
+        caveats.append(f"Scored with the pairs of a filter file struck from the rankings: {', '.join(filtered)}.")
     if unfiltered := [dataset_title(dataset) for dataset in datasets if dataset.filter_missing]:
         caveats.append(
             f"Scored without filter_labels_test.txt, so not comparable with published results: {', '.join(unfiltered)}."

@@ -27,7 +27,10 @@ def print_summary(plan: Plan) -> None:
         failed = [cell.job for cell in plan.cells(dataset) if not cell.job.path.exists() and cell.job.log.exists()]
         for job in failed:
             console.print(f"No result for {job.description}: see {job.log}")
-    for sentence in notes.failures(manifest, [method.name for method in manifest.methods]):
+    measured = [dataset for dataset in manifest.datasets if not dataset.problem]
+    for sentence in notes.dataset_caveats(measured) + notes.failures(
+        manifest, [method.name for method in manifest.methods]
+    ):
         console.print(sentence)
     if len(results.scores):
         console.print("\nPrecision at k: percent, mean ± sample standard deviation")
