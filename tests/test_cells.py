@@ -1,18 +1,22 @@
 """The workflow's steps, called directly."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
+import numba
 import numpy as np
 import pytest
+from numba.core.event import install_recorder
 from stand_ins import stand_in
 
 import xbench
-from xbench.experiment import preparation
+from xbench.experiment import limits, preparation
 from xbench.experiment.cell import Cell
 from xbench.experiment.config import Experiment
 from xbench.experiment.plan import make_plan
 from xbench.experiment.runner import run_cell
 from xbench.experiment.scoring import _without_folders, score_experiment
+from xbench.experiment.stopwatch import timed
 from xbench.report.notes import dataset_caveats
 
 FIXED = """
@@ -69,7 +73,7 @@ def test_the_key_follows_what_can_change_a_ranking(prepared):
     def key(**settings):
         return prepared(**settings)[1][0].key
 
-    assert key() == key(name="other", ks=[2], threads=2, published="fill")
+    assert key() == key(name="other", ks=[2], threads=2, published="fill", limits={"memory_gb": 1})
     changes = [
         {},
         {"seed": 1},
@@ -106,6 +110,27 @@ def test_a_cell_refuses_code_that_changed_after_planning(prepared):
     Path("plugins/fixed.py").write_text(FIXED + "edited = True\n")
     with pytest.raises(ValueError, match="has changed since this run started"):
         run_cell(jobs[0])
+
+
+def test_the_default_limit_is_the_tightest_of_the_control_groups(tmp_path, monkeypatch):
+    (tmp_path / "job/step").mkdir(parents=True)
+    for name, text in {"own": "0::/job/step\n", "job/memory.max": f"{2**29}\n", "job/step/memory.max": "max\n"}.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(limits, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(limits, "GROUPS", tmp_path)
+    assert (limits.memory_limit_gb(None), limits.memory_limit_gb(64)) == (0.5, 64)
+
+
+def test_compiling_is_not_timed(monkeypatch):
+    def clock():
+        return seconds_worked + 100 * len(compilations.buffer)
+
+    monkeypatch.setattr("xbench.experiment.stopwatch.time", SimpleNamespace(perf_counter=clock, process_time=clock))
+    seconds_worked = 0
+    with install_recorder("numba:compile") as compilations, timed() as stopwatch:
+        seconds_worked += numba.njit(lambda: 3)()
+    assert compilations.buffer
+    assert (stopwatch.seconds, stopwatch.cpu_seconds) == (3, 3)
 
 
 def test_scoring_uses_the_datasets_constants_and_its_filter(prepared):

@@ -1,7 +1,9 @@
 """The contract that every built-in method keeps, and the mathematics of the simple ones."""
 
 import pickle
+import tracemalloc
 
+import numba
 import numpy as np
 import pytest
 from scipy.sparse import coo_matrix, csr_array
@@ -9,15 +11,23 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 import xbench
+from xbench.data.generated import generate
 from xbench.experiment.registry import BUILT_IN
 from xbench.ranking import check_ranking, check_scores
+from xbench.solvers.scaling import Scaler
 
 QUICK = {"epochs": 2, "width": 16}
-VARIANTS = {
+BASELINES = {
+    **{name: (name, {}) for name in ("ridge", "plst", "cplst", "cs", "mlcssp", "leml", "pdsparse", "sleec")},
+    "sleec-clusters": ("sleec", {"clusters": 3, "learners": 2, "dimension": 8}),
+    "fastxml": ("fastxml", {"trees": 5}),
+    "pfastrexml": ("pfastrexml", {"trees": 5}),
+}
+VARIANTS = BASELINES | {
     "popularity": ("popularity", {}),
-    "ridge": ("ridge", {}),
     "mlp": ("mlp", QUICK),
     "nar": ("nar", QUICK),
     "nar-slots": ("nar", QUICK | {"repair": "slots", "rounds": 2}),
@@ -57,6 +67,21 @@ def test_a_seed_repeats_whatever_the_form_of_the_input(model, small):
     assert (first == second).all()
 
 
+@pytest.mark.parametrize("variant", BASELINES)
+def test_a_seed_repeats_with_one_thread_or_two(variant):
+    data = generate(800, 400, 500, seed=1)  # with enough rare labels to tie
+    name, params = BASELINES[variant]
+    model, rankings = xbench.get_method(name)(**params), []
+    if name in ("plst", "cplst", "mlcssp"):
+        model.set_params(dimension=0.3)
+    for threads in (2, 1):
+        numba.set_num_threads(threads)
+        with threadpool_limits(threads):
+            rankings.append(model.fit(data.X[:600], data.Y[:600]).predict_topk(data.X[600:]))
+    assert np.array_equal(rankings[0][0], rankings[1][0])
+    assert rankings[0][1] == pytest.approx(rankings[1][1], abs=1e-5)
+
+
 def test_inputs_are_left_unchanged_and_a_saved_model_ranks_the_same(model, small):
     X, Y, X_test = (part.copy() for part in small[:3])
     labels, _ = model.fit(X, Y).predict_topk(X_test)
@@ -81,11 +106,39 @@ def test_a_row_is_scored_the_same_among_other_rows(model, small):
     ],
     ids=["empty rows, negative features, an unseen label", "one row", "one label", "no labels", "no features"],
 )
+@pytest.mark.filterwarnings("ignore:every weight is zero")
 def test_awkward_data(model, X, Y):
     X, Y = np.array(X), np.array(Y)
     labels = checked_ranking(model.fit(X, Y), X, Y.shape[1], k=5)
     assert (labels[:, Y.shape[1] :] == -1).all()
     assert checked_ranking(model, X[:0], Y.shape[1], k=2).size == 0
+    if type(model).decision_function is not xbench.Method.decision_function:
+        assert model.decision_function(X[:0]).shape == (0, Y.shape[1])
+
+
+@pytest.mark.parametrize("name", ["fastxml", "pfastrexml", "leml"])
+def test_a_feature_that_would_drown_the_others_is_named(name, small):
+    X = np.c_[small[0].toarray(), np.full(500, 1.7e9)]
+    with pytest.raises(xbench.DataError, match=r"feature 120 is \de\+08 times as large as most"):
+        xbench.get_method(name)(scaling="none").fit(X, small[1])
+
+
+@pytest.mark.parametrize("name", ["fastxml", "pdsparse"])
+def test_a_model_that_has_learned_nothing_says_so(name, small):
+    with pytest.warns(UserWarning, match="scale"):
+        xbench.get_method(name)(scaling="none").fit(small[0] * 1e-5, small[1])
+
+
+@pytest.mark.parametrize("name", ["ridge", "cplst", "cs", "mlcssp", "leml", "sleec"])
+@pytest.mark.parametrize("shape", [(300, 30_000, 20), (3000, 30, 20), (400, 300, 500)], ids=str)
+def test_the_memory_estimate_is_of_the_right_size(name, shape, small):
+    data, model = generate(*shape), xbench.get_method(name)()
+    model.fit(*small[:2])  # loads the kernels
+    tracemalloc.start()
+    model.fit(data.X, data.Y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.4 < model.estimate_memory(data.X, data.Y) / peak < 4
 
 
 def test_misuse_is_named(model, small):
@@ -111,6 +164,8 @@ def test_the_grid_holds_valid_values(model):
     [
         ("ridge", {"alpha": -1}, "alpha is -1, but should be greater than 0"),
         ("ridge", {"alpha": "3"}, "alpha is the text '3'"),
+        ("cplst", {"dimension": 1.5}, "dimension is 1.5, but should be"),
+        ("sleec", {"clusters": 0}, "clusters is 0, but should be greater than 0 or 'auto'"),
         ("seq2seq", {"order": "common"}, "order is 'common', but should be 'default', 'frequent'"),
         ("nar", {"attention_width": 30}, "multiple of 4"),
         ("seq2seq", {"samples": 4.0}, "should be an integer"),
@@ -127,7 +182,7 @@ def test_a_bad_parameter_is_named(name, params, message, small):
 @pytest.mark.parametrize(
     ("name", "params"),
     [
-        ("ridge", {}),
+        *BASELINES.values(),
         ("mlp", {}),
         ("nar", {}),
         ("nar", {"repair": "slots"}),
@@ -137,7 +192,7 @@ def test_a_bad_parameter_is_named(name, params, message, small):
 )
 def test_it_learns_from_the_features(name, params, small):
     X, Y, X_test, Y_test = small
-    if name != "ridge":
+    if name not in BASELINES:
         params = params | {"width": 64, "dropout": 0.1, "batch_size": 32, "learning_rate": 0.01, "epochs": 10}
 
     def precision(model):
@@ -167,11 +222,23 @@ def test_ridge_agrees_with_scikit_learn(n_rows, small):
 def test_tfidf_scaling_agrees_with_scikit_learn(small):
     from sklearn.feature_extraction.text import TfidfTransformer
 
-    from xbench.solvers.scaling import Scaler
-
     X, _, X_test, _ = small
     expected = TfidfTransformer().fit(X).transform(X_test).toarray()
     assert Scaler("tfidf", X)(X_test).toarray() == pytest.approx(expected, abs=1e-6)
+
+
+def test_centring_leaves_rare_features_sparse_and_is_the_default_for_dense_data_only(small):
+    X = csr_array(np.float32([[5, 1, 0], [7, 3, 0], [6, 2, 0], [6, 2, 4]]))
+    assert Scaler("auto", X)(X).toarray() == pytest.approx(normalize([[-1, -1, 0], [1, 1, 0], [0, 0, 0], [0, 0, 4]]))
+    assert Scaler("auto", small[0])(small[2]).toarray() == pytest.approx(normalize(small[2]).toarray())
+
+
+@pytest.mark.parametrize("name", ["ridge", "mlp"])
+def test_an_offset_on_dense_features_changes_no_score(name, small):
+    X, Y, X_test = small[0].toarray(), small[1], small[2].toarray()
+    model = xbench.get_method(name)(**VARIANTS[name][1])
+    near, far = (model.fit(X + offset, Y).decision_function(X_test + offset) for offset in (1, 50))
+    assert far == pytest.approx(near, abs=1e-3)
 
 
 def test_the_base_class_ranks_in_batches_and_leaves_out_absent_labels():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import xbench
 from xbench.data.generated import generate
 from xbench.environment import bundled
 from xbench.experiment.cell import Cell
+from xbench.report import paper
 
 CENTROID = '''from sklearn.preprocessing import normalize
 
@@ -79,9 +81,9 @@ def test_the_papers_command_goes_from_downloads_to_seven_tables(server, isolated
             "files": {part: {"urls": [server.url(f"{name}-{part}")]} for part in parts},
         }
 
-    # One stand-in has the ten random splits. The others have one given split each, since a cell takes seconds to start.
-    catalogue = {"bibtex": entry([source("bibtex", path=stand_in())], title="bibtex")}
-    for seed, name in enumerate(["delicious", "mediamill", "eurlex", "wiki10"]):
+    # A cell takes seconds to start, so each stand-in has one given split.
+    catalogue = {}
+    for seed, name in enumerate(["bibtex", "delicious", "mediamill", "eurlex", "wiki10"]):
         sources = [source(name, train=stand_in(40, seed), test=stand_in(20, seed))]
         catalogue[name] = entry(sources, title=name, protocol="official", official_splits=1)
     Path("stand-ins.yaml").write_text(yaml.safe_dump(catalogue))
@@ -89,19 +91,20 @@ def test_the_papers_command_goes_from_downloads_to_seven_tables(server, isolated
 
     output = command("snakemake", "--cores", "8", "all")
 
-    assert len(trained(output)) == 2 * (10 + 4)
+    assert len(trained(output)) == 9 * 5
     scores = pd.read_csv("results/paper/scores.csv")
     assert list(scores.columns) == ["dataset", "method", "split", "metric", "value"]
     assert all(name in Path("reports/paper/tables/table1.tex").read_text() for name in catalogue)
     for number, metric in enumerate(["P", "P", "nDCG", "nDCG", "PSP", "PSnDCG"], start=2):
         table = Path(f"reports/paper/tables/table{number}.tex").read_text()
         assert table.count("(generated) &") == 5
-        for (dataset, _), values in scores[scores.metric == f"{metric}@3"].groupby(["dataset", "method"]).value:
-            spread = "" if dataset != "bibtex" else rf"\,$\pm$\,{100 * np.std(values.to_numpy(), ddof=1):.2f}"
-            assert len(values) == (10 if dataset == "bibtex" else 1)
-            assert f"{100 * values.mean():.2f}{spread}" in table
+        methods = list(paper.METHODS if number in (2, 4) else paper.OWN_METHODS)
+        values = scores[scores.metric == f"{metric}@3"].set_index(["dataset", "method"]).value
+        rows = [line for line in table.splitlines() if f" {metric}@3 " in line]
+        for dataset, row in zip(catalogue, rows, strict=True):
+            assert re.findall(r"\d+\.\d\d", row) == [f"{100 * values[dataset, method]:.2f}" for method in methods]
     assert trained(command("snakemake", "--cores", "8", "all")) == []
-    assert server.requests.total() == 9
+    assert server.requests.total() == 10
 
 
 def test_only_what_changed_runs_again(isolated, monkeypatch):
@@ -161,7 +164,9 @@ def test_changing_the_test_labels_changes_no_ranking(isolated):
 
 
 def test_quick_leaves_bibtex_out_and_says_how_to_supply_it(isolated):
-    output = command("xbench", "run", "quick", "--cores", "2", "--config", "methods=ridge", "splits=1")
+    output = command("xbench", "run", "quick", "--cores", "2", "--config", "methods=ridge", "splits=2")
+    values = 100 * pd.read_csv("results/quick/scores.csv").query("metric == 'P@3'").value.to_numpy()
+    assert f"{values.mean():.2f} ± {abs(values[0] - values[1]) / 2**0.5:.2f}" in output
     summary = output[output.index("Dataset bibtex was left out") :]
     for part in ("Bibtex.zip", "XBENCH_DATA", "Generated", "P@5", f"Report: {isolated}/reports/quick/index.html"):
         assert part in summary
@@ -183,6 +188,19 @@ def test_failures_are_reported_and_only_they_are_tried_again(isolated):
     assert trained(run(succeeds=False)) == ["centroid on generated, split 0"]
     Path("late.txt").write_text(stand_in())
     assert trained(run()) == ["centroid on late, split 0", "popularity on late, split 0"]
+
+
+def test_a_method_that_cannot_fit_declines_until_the_limit_is_raised(isolated):
+    write_plugin("centroid", CENTROID + "\n    def estimate_memory(self, X, Y):\n        return 2**50\n")
+    write_experiment(["generated"], ["centroid"], splits=1)
+    output = run()
+    for text in (output, Path("reports/mine/index.html").read_text(), Path("reports/mine/tables.tex").read_text()):
+        assert "centroid did not start on 1 of 1 splits of Generated: it would need about 1,048,576." in text
+    assert "<td>too large</td>" in Path("reports/mine/index.html").read_text()
+    assert "too large" in Path("reports/mine/tables/table2.tex").read_text()
+    assert trained(run()) == []
+    assert trained(run("--config", "limits={memory_gb: 2000000}")) == ["centroid on generated, split 0"]
+    assert "too large" not in Path("reports/mine/index.html").read_text()
 
 
 def test_relative_paths_count_from_where_the_command_was_typed(isolated, monkeypatch):

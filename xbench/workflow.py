@@ -1,13 +1,16 @@
 """What the Snakefile's rules call. It runs in Snakemake's own process, so it imports neither torch nor numba."""
 
 import gc
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from xbench import environment
 from xbench.errors import XbenchError
+from xbench.experiment.cell import why_declined
 from xbench.experiment.config import find_experiment, load_experiment, shipped_experiments
 from xbench.experiment.jobs import CellJob, DatasetRecord, cell_job_path
+from xbench.experiment.limits import memory_limit_gb
 from xbench.experiment.plan import Plan, PlannedDataset, make_plan
 
 
@@ -26,6 +29,7 @@ class Targets:
         self.main_experiment = str(self.overrides.pop("experiment", "paper"))
         self.names = ["all", *shipped_experiments()]
         self.plans: dict[str, Plan] = {}
+        self.seen_cells: set[Path] = set()
 
     def plan(self, target: str) -> Plan:
         if target not in self.plans:
@@ -56,6 +60,9 @@ class Targets:
             checkpoint.get(stamp=dataset.folder.name)
         jobs = [cell.job for dataset in plan.datasets for cell in plan.cells(dataset)]
         for job in jobs:
+            if job.path not in self.seen_cells:  # once, or a cell that declines in this run could be removed in it
+                self.seen_cells.add(job.path)
+                _forget_if_limit_was_raised(job)
             if not job.path.exists():
                 job.save(cell_job_path(job.key))
         return [str(job.path) for job in jobs]
@@ -74,6 +81,13 @@ class Targets:
 def cell_job(key: str) -> CellJob | None:
     """None for a cell that an earlier run made, and so needs no job."""
     return CellJob.read(path) if (path := cell_job_path(key)).exists() else None
+
+
+def _forget_if_limit_was_raised(job: CellJob) -> None:
+    with suppress(XbenchError):  # scoring reports a damaged cell
+        declined = why_declined(job.path) if job.path.exists() else None
+        if declined and memory_limit_gb(job.limits.memory_gb) > declined.limit_gb:
+            job.path.unlink()
 
 
 def _is_ready(dataset: PlannedDataset) -> bool:

@@ -3,5 +3,5 @@ name: quick
 datasets:
   - generated
   - {dataset: bibtex, optional: true}
-methods: [seq2seq, nar, popularity, ridge]
+methods: [seq2seq, nar, sleec, fastxml, pdsparse, leml, cplst, cs, mlcssp, popularity, ridge]
 splits: 3

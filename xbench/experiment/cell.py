@@ -3,6 +3,8 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from scipy.sparse import csr_array
 
 from xbench.data.arrays import json_array, save_arrays, sparse_arrays, sparse_from
 from xbench.errors import XbenchError
+from xbench.experiment.limits import Declined
 
 CELL_FORMAT = 1
 
@@ -33,13 +36,30 @@ class Cell:
 
     @classmethod
     def read(cls, path: Path) -> "Cell":
-        try:
-            with path.open("rb") as file, np.load(file) as arrays:
-                record = json.loads(arrays["record"].tobytes())
-                version = record.pop("format")
-                if version == CELL_FORMAT:
-                    sets = sparse_from(arrays, "sets") if "sets_data" in arrays else None
-                    return cls(arrays["labels"], arrays["scores"], sets, record)
-        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
-            raise XbenchError(f"{path} is damaged: delete it, and the next run makes it again") from None
-        raise XbenchError(f"{path} has format {version}, which needs a newer xbench")
+        with _opened(path) as (record, arrays):
+            sets = sparse_from(arrays, "sets") if "sets_data" in arrays else None
+            return cls(arrays["labels"], arrays["scores"], sets, record)
+
+    @classmethod
+    def declined(cls, key: str, reason: Declined) -> "Cell":
+        record = {"key": key, "declined": reason.model_dump()}
+        return cls(np.empty((0, 0), np.int32), np.empty((0, 0), np.float32), None, record)
+
+
+def why_declined(path: Path) -> Declined | None:
+    """None for a cell that holds a ranking, which is not read."""
+    with _opened(path) as (record, _):
+        return Declined(**record["declined"]) if "declined" in record else None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
+    try:
+        with path.open("rb") as file, np.load(file) as arrays:
+            record = json.loads(arrays["record"].tobytes())
+            if (version := record.pop("format")) == CELL_FORMAT:
+                yield record, arrays
+                return
+    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+        raise XbenchError(f"{path} is damaged: delete it, and the next run makes it again") from None
+    raise XbenchError(f"{path} has format {version}, which needs a newer xbench")

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, JsonValue, PositiveInt, model_valid
 from xbench import environment
 from xbench.data.catalogue import Layout, Propensity
 from xbench.errors import ConfigError, unknown
+from xbench.experiment.limits import Limits
 from xbench.schema import Name, Schema, read_yaml, validated
 
 RESERVED_NAMES = ("cells",)  # results/cells holds the cells of every experiment
@@ -80,6 +81,7 @@ class Experiment(Schema):
     ks: Annotated[list[PositiveInt], Field(min_length=1)] = [1, 3, 5]
     keep_top: PositiveInt = 100
     threads: PositiveInt = 1
+    limits: Limits = Limits()
     published: Literal["none", "fill", "beside"] = "none"
 
     @model_validator(mode="after")

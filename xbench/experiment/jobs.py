@@ -12,6 +12,7 @@ from xbench.data.catalogue import Entry, Layout
 from xbench.data.local_files import all_copies, side_files, stamp
 from xbench.environment import PACKAGE, cells_folder
 from xbench.experiment.keys import content_hash
+from xbench.experiment.limits import Limits
 from xbench.files import write_text
 
 WORK = Path("results/.work")
@@ -79,6 +80,7 @@ class CellJob(Document):
     params: dict[str, Any]
     depth: int
     threads: int
+    limits: Limits
     arrays: Path
     splits: Path
     split: int

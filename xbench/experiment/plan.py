@@ -73,6 +73,7 @@ class Plan(Document):
                     params=self._params(method.by_dataset[dataset.config.name], dataset, split),
                     depth=self.experiment.keep_top,
                     threads=self.experiment.threads,
+                    limits=self.experiment.limits,
                     arrays=record.arrays,
                     splits=dataset.folder / "splits.npz",
                     split=split,

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from xbench.errors import XbenchError
+from xbench.experiment.limits import Declined
 from xbench.files import write_json, write_text
 
 RESULTS_FORMAT = 1
@@ -48,6 +49,7 @@ class CellResult(BaseModel):
     split: int
     key: str
     record: dict[str, Any] | None = None
+    declined: Declined | None = None
     problem: str | None = None
     log_tail: str | None = None
 

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import time
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,10 @@ from xbench.errors import RankingError, XbenchError
 from xbench.experiment.cell import Cell
 from xbench.experiment.jobs import CellJob
 from xbench.experiment.keys import source_hash
+from xbench.experiment.limits import GB, Declined, memory_limit_gb
 from xbench.experiment.provenance import peak_memory_mb, provenance
 from xbench.experiment.registry import load_method
+from xbench.experiment.stopwatch import timed
 from xbench.matrices import as_labels
 from xbench.method import Method
 from xbench.ranking import check_ranking, check_scores
@@ -33,15 +34,18 @@ def run_cell(job: CellJob) -> Cell:
     n_labels = Y_train.shape[1]
     params = _arguments(job.params)
     model = method_class(**params)
+    if reason := _reason_to_decline(model, X_train, Y_train, memory_limit_gb(job.limits.memory_gb)):
+        logger.info("declined: %s", reason)
+        return Cell.declined(job.key, reason)
 
-    started, cpu_started = time.perf_counter(), time.process_time()
-    model.fit(X_train, Y_train)
-    fitted = time.perf_counter()
-    labels, scores = map(np.asarray, model.predict_topk(X_test, min(job.depth, n_labels)))
+    with timed() as fitting:
+        model.fit(X_train, Y_train)
+    with timed() as ranking:
+        labels, scores = map(np.asarray, model.predict_topk(X_test, min(job.depth, n_labels)))
     costs = {
-        "fit_seconds": fitted - started,
-        "predict_seconds": time.perf_counter() - fitted,
-        "cpu_seconds": time.process_time() - cpu_started,
+        "fit_seconds": fitting.seconds,
+        "predict_seconds": ranking.seconds,
+        "cpu_seconds": fitting.cpu_seconds + ranking.cpu_seconds,
     }
     check_ranking(labels, X_test.shape[0], n_labels)
     check_scores(labels, scores)
@@ -71,6 +75,13 @@ def _arguments(params: dict[str, Any]) -> dict[str, Any]:
 
         arguments["device"] = str(resolve_device("auto"))
     return arguments
+
+
+def _reason_to_decline(model: Method, X: csr_array, Y: csr_array, limit_gb: float) -> Declined | None:
+    if not hasattr(model, "estimate_memory"):
+        return None
+    needs_gb = (model.estimate_memory(X, Y) + 2**20 * peak_memory_mb()) / GB  # the data is in memory already
+    return Declined(needs_gb=needs_gb, limit_gb=limit_gb) if needs_gb > limit_gb else None
 
 
 def _predicted_sets(model: Method, X: csr_array, n_labels: int) -> csr_array | None:

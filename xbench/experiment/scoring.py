@@ -12,6 +12,7 @@ from xbench.data.arrays import load_saved, split_from
 from xbench.errors import XbenchError
 from xbench.experiment.cell import Cell
 from xbench.experiment.jobs import CellJob
+from xbench.experiment.limits import Declined
 from xbench.experiment.plan import Plan, PlannedDataset, PlannedMethod
 from xbench.experiment.results import SCORE_COLUMNS, CellResult, DatasetResult, Manifest, MethodResult, Results
 from xbench.metrics.evaluation import evaluate
@@ -48,6 +49,10 @@ def _score_dataset(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellRe
             cell = _read_cell(job)
         except XbenchError as error:
             result.problem, result.log_tail = str(error), "\n".join(_log_lines(job.log)[-LOG_TAIL_LINES:])
+            yield result, {}
+            continue
+        if "declined" in cell.record:
+            result.declined = Declined(**cell.record["declined"])
             yield result, {}
             continue
         with np.load(job.splits) as splits:

@@ -3,10 +3,11 @@ from typing import Self
 
 import numpy as np
 from pydantic import PositiveFloat
+from scipy.sparse import csr_array
 
 import xbench
 from xbench.matrices import Matrix
-from xbench.solvers.ridge import RidgeRegression
+from xbench.solvers.ridge import RidgeSolver, solver_bytes, with_bias
 from xbench.solvers.scaling import Scaler, Scaling
 
 
@@ -17,21 +18,31 @@ class Ridge(xbench.Method):
     Parameters
     ----------
     alpha : the penalty on the squared weights, the bias included
-    scaling : "unit" rows, "tfidf" and then unit rows, or "none"
+    scaling : of the features: see `Scaler`
     """
 
     alpha: PositiveFloat = 1.0
-    scaling: Scaling = "unit"
+    scaling: Scaling = "auto"
 
     title = "Ridge"
-    grid = {"alpha": [0.1, 0.3, 1.0, 3.0, 10.0], "scaling": ["unit", "tfidf"]}
+    grid = {"alpha": [0.1, 0.3, 1.0, 3.0, 10.0], "scaling": ["auto", "tfidf"]}
 
     def fit(self, X: Matrix, Y: Matrix) -> Self:
         X, Y = self._training_data(X, Y)
         self.scaler_ = Scaler(self.scaling, X)
-        self.regression_ = RidgeRegression(self.scaler_(X), Y, self.alpha)
+        solver = RidgeSolver(with_bias(self.scaler_(X)), self.alpha)
+        # With more features than rows the weights could be huge, and rows can be scored without them.
+        self.weights_ = solver.weights(Y) if solver.primal else None
+        self.dual_ = None if solver.primal else (solver, Y)
         return self
 
     def decision_function(self, X: Matrix) -> np.ndarray:
-        X = self._test_data(X)
-        return self.regression_.predict(self.scaler_(X))
+        X = with_bias(self._scaled(X))
+        if self.dual_ is None:
+            return X @ self.weights_
+        solver, Y = self.dual_
+        return (Y.T @ solver.row_weights(X)).T
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        n_targets = Y.shape[1] if X.shape[1] < X.shape[0] else 0  # the dual form has no weights
+        return solver_bytes(X.shape, X.nnz, n_targets) + 4 * X.shape[1] * n_targets

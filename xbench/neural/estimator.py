@@ -37,7 +37,7 @@ class NeuralMethod(Method, Generic[NetworkT]):
     validation_share : the training rows held out to stop on, at most 5000; fewer than 10 are not held out
     feature_dropout : the share of a row's features dropped in training
     dropout : the share of hidden units dropped in training
-    scaling : "tfidf" and then unit rows, "unit" rows, or "none"
+    scaling : of the features: see `Scaler`
     device : a torch device; "auto" takes CUDA where there is one
 
     Attributes
@@ -54,7 +54,7 @@ class NeuralMethod(Method, Generic[NetworkT]):
     validation_share: Share = 0.1
     feature_dropout: Share = 0.1
     dropout: Share = 0.75
-    scaling: Scaling = "unit"
+    scaling: Scaling = "auto"
     device: str | torch.device = "auto"
     random_state: NonNegativeInt | None = 0
 

@@ -40,9 +40,13 @@ def failures(manifest: Manifest, methods: list[str]) -> list[str]:
     for dataset in manifest.datasets:
         for method in manifest.methods:
             cells = [cell for cell in manifest.cells if (cell.dataset, cell.method) == (dataset.name, method.name)]
-            if method.name in methods and (problems := [cell.problem for cell in cells if cell.problem]):
-                share = f"{len(problems)} of {len(cells)} splits"
-                sentences.append(f"{method.title} has no result on {share} of {dataset.title}: {problems[0]:.200}.")
+            if method.name in methods and cells:
+                problems = [cell.problem for cell in cells if cell.problem]
+                refusals = [str(cell.declined) for cell in cells if cell.declined]
+                for outcome, causes in (("has no result", problems), ("did not start", refusals)):
+                    if causes:
+                        share = f"{len(causes)} of {len(cells)} splits"
+                        sentences.append(f"{method.title} {outcome} on {share} of {dataset.title}: {causes[0]:.200}.")
     return sentences
 
 

@@ -8,6 +8,7 @@ from xbench.report import notes, paper
 from xbench.report.aggregation import Summary, aggregate
 
 COSTS = {"fit_seconds": "Fit, s", "predict_seconds": "Predict, s", "peak_memory_mb": "Memory, MB"}
+TOO_LARGE = "too large"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Entry:
 
     main: Figure | None
     beneath: Figure | None = None
+    cause: str = ""
+    """In place of a figure, for a method that declined."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,7 @@ def build_tables(results: Results) -> list[Table]:
 class _Builder:
     def __init__(self, results: Results) -> None:
         self.manifest, self.summaries = results.manifest, aggregate(results.scores)
+        self.declined = {(cell.dataset, cell.method) for cell in self.manifest.cells if cell.declined}
         self.datasets = [each for each in self.manifest.datasets if not (each.optional and each.problem)]
         in_paper = any(dataset.dataset in paper.TABLE_1 for dataset in self.datasets)
         self.published = self.manifest.experiment["published"] if in_paper else "none"
@@ -124,10 +128,10 @@ class _Builder:
     def costs(self, number: int, columns: list[Column]) -> Table:
         groups = []
         for dataset in self.datasets:
-            rows = [
-                Row(label, [Entry(self._measured(dataset, column, metric, scale=1, digits=1)) for column in columns])
-                for metric, label in COSTS.items()
-            ]
+            rows = []
+            for metric, label in COSTS.items():
+                figures = {column: self._measured(dataset, column, metric, scale=1, digits=1) for column in columns}
+                rows.append(Row(label, [self._entry(dataset, column, figures[column]) for column in columns]))
             groups.append((notes.dataset_title(dataset), rows))
         caption = "Wall-clock time and peak memory a split, taken while other cells may have been running."
         return Table(number, caption, _headings(columns), groups, self._notes(groups, columns))
@@ -141,10 +145,14 @@ class _Builder:
             published = self._published(table, dataset, column, k)
             if figure and float(figure.value) == best:
                 figure = replace(figure, best=True)
-            entries.append(
-                Entry(figure, published if self.published == "beside" else None) if column.name else Entry(published)
-            )
+            beneath = published if self.published == "beside" else None
+            entries.append(self._entry(dataset, column, figure, beneath) if column.name else Entry(published))
         return Row(f"{metric}@{k}", entries)
+
+    def _entry(
+        self, dataset: DatasetResult, column: Column, main: Figure | None, beneath: Figure | None = None
+    ) -> Entry:
+        return Entry(main, beneath, TOO_LARGE if not main and (dataset.name, column.name) in self.declined else "")
 
     def _measured(self, dataset: DatasetResult, column: Column, metric: str, scale: int, digits: int) -> Figure | None:
         summary: Summary | None = self.summaries.get((dataset.name, column.name or "", metric))

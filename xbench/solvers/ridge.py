@@ -1,54 +1,65 @@
-"""Ridge regression onto many sparse targets, in whichever of its two forms is smaller."""
+"""Ridge regression onto many targets, in whichever of its two forms is smaller."""
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import csr_array, hstack
+from scipy.linalg import LinAlgError, cho_factor, cho_solve
+from scipy.sparse import csr_array, hstack, issparse
 
-from xbench.ranking import row_batches
+from xbench.errors import DataError
+from xbench.matrices import Matrix
+from xbench.ranking import BATCH_ENTRIES, row_batches
 
 BLOCK = 512
 
 
-class RidgeRegression:
-    """Minimises ‖Y − XW‖² + penalty · ‖W‖², where X gains a constant feature.
+class RidgeSolver:
+    """Minimises ‖T − XW‖² + penalty · ‖W‖² for any targets T, from one factorisation.
 
-    With fewer features than rows it keeps W. Otherwise it keeps the factor of XXᵀ + penalty · I and predicts
-    x Xᵀ (XXᵀ + penalty · I)⁻¹ Y, so that neither W nor any dense rows-by-labels matrix is formed.
+    It factors XᵀX + penalty · I if there are fewer features than rows, and XXᵀ + penalty · I if not.
     """
 
-    def __init__(self, X: csr_array, Y: csr_array, penalty: float) -> None:
-        X = _with_bias(X)
-        self.weights: np.ndarray | None = None
-        if X.shape[1] < X.shape[0]:
-            features = X.T.tocsr()
-            factor = _factor_of_gram(features, penalty)
-            correlations = (features @ Y).tocsc()
-            self.weights = np.empty(correlations.shape, dtype=np.float32)
-            for start in range(0, Y.shape[1], BLOCK):
-                block = slice(start, start + BLOCK)
-                self.weights[:, block] = cho_solve(factor, correlations[:, block].toarray(), check_finite=False)
-        else:
-            self.X, self.Y, self.factor = X, Y, _factor_of_gram(X, penalty)
+    def __init__(self, X: csr_array, penalty: float) -> None:
+        self.X, self.transposed = X.astype(np.float64), X.T.tocsr().astype(np.float64)
+        self.primal = X.shape[1] < X.shape[0]
+        matrix = gram(self.transposed if self.primal else self.X)
+        matrix[np.diag_indices(len(matrix))] += penalty
+        try:
+            # The transpose is the same matrix in Fortran order, which LAPACK factors without a copy.
+            self.factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
+        except LinAlgError:
+            cause = f"a penalty of {penalty:g} is lost beside features as large as {abs(X).max():g}"
+            raise DataError(f"{cause}: scale the features, or raise the penalty") from None
 
-    def predict(self, X: csr_array) -> np.ndarray:
-        X = _with_bias(X)
-        if self.weights is not None:
-            return X.astype(np.float32) @ self.weights
-        row_weights = cho_solve(self.factor, (self.X @ X.T).toarray(), check_finite=False)
-        return (self.Y.T @ row_weights).T
+    def weights(self, targets: Matrix) -> np.ndarray:
+        """W, as float32 (features, targets). Sparse targets become dense a block at a time."""
+        weights = np.empty((self.X.shape[1], targets.shape[1]), dtype=np.float32)
+        for start in range(0, targets.shape[1], BLOCK):
+            block = targets[:, start : start + BLOCK]
+            solution = self._solve(self.transposed @ block) if self.primal else self.transposed @ self._solve(block)
+            weights[:, start : start + BLOCK] = solution
+        return weights
+
+    def row_weights(self, X: csr_array) -> np.ndarray:
+        """In the dual form: how much each training row's targets count for each of these rows, as (training, rows)."""
+        return self._solve((X @ self.transposed).T)
+
+    def _solve(self, right_side: Matrix) -> np.ndarray:
+        return cho_solve(self.factor, right_side.toarray() if issparse(right_side) else right_side, check_finite=False)
 
 
-def _with_bias(X: csr_array) -> csr_array:
-    return hstack([X, csr_array(np.ones((X.shape[0], 1)))], format="csr", dtype=np.float64)
+def solver_bytes(shape: tuple[int, int], n_entries: int, n_targets: int) -> int:
+    """The most that a RidgeSolver holds, its weights apart."""
+    square = min(shape) ** 2
+    return 8 * square + 20 * min(square, BATCH_ENTRIES) + 56 * n_entries + 16 * min(BLOCK, n_targets) * sum(shape)
 
 
-def _factor_of_gram(A: csr_array, penalty: float) -> tuple[np.ndarray, bool]:
-    """The Cholesky factor of AAᵀ + penalty · I, built by blocks because the sparse product is nearly dense."""
-    size = A.shape[0]
-    gram = np.empty((size, size))
-    transposed = A.T.tocsr()
-    for block in row_batches(size, size):
-        gram[block] = (A[block] @ transposed).toarray()
-    gram[np.diag_indices(size)] += penalty
-    # The transpose is the same matrix in Fortran order, which LAPACK factors without a copy.
-    return cho_factor(gram.T, overwrite_a=True, check_finite=False)
+def with_bias(X: csr_array) -> csr_array:
+    return hstack([X, csr_array(np.ones((X.shape[0], 1)))], format="csr", dtype=np.float32)
+
+
+def gram(A: csr_array) -> np.ndarray:
+    """AAᵀ in float64, built by blocks because the sparse product is nearly dense."""
+    A = A.astype(np.float64, copy=False)
+    matrix, transposed = np.empty((A.shape[0], A.shape[0])), A.T.tocsr()
+    for block in row_batches(len(matrix), len(matrix)):
+        matrix[block] = (A[block] @ transposed).toarray()
+    return matrix

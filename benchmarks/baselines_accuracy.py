@@ -1,0 +1,65 @@
+"""The paper's baselines over the ten official splits of Bibtex and Delicious, against their published scores.
+
+    python benchmarks/baselines_accuracy.py [--cores 2] [--folder DIR] [METHOD ...]
+
+It runs the workflow with the settings of the experiment `paper`, and exits with 1 if a mean is more than 1 below
+the published one. With --folder, a run can be resumed.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from xbench.experiment.results import Results, results_folder
+from xbench.report import paper
+from xbench.report.aggregation import aggregate
+
+KS = (1, 3, 5)
+MOST_BELOW, WORTH_EXPLAINING = 1.0, 2.0
+METHODS = [name for name in paper.METHODS if name not in paper.OWN_METHODS] + ["pfastrexml"]
+# Published by the Extreme Classification Repository, in its revision of 2019-11-26.
+PFASTREXML_PSP = {"bibtex": (52.28, 54.36, 60.55), "delicious": (34.57, 34.80, 35.86)}
+
+
+def run(folder: Path, methods: list[str], cores: int) -> Results:
+    settings = ["name=baselines", "datasets=bibtex,delicious", f"methods={','.join(methods)}", "splits=official"]
+    command = ["run", "paper", "--cores", str(cores), "--directory", str(folder), "--config", *settings]
+    subprocess.run([sys.executable, "-m", "xbench", *command], check=True, stdout=sys.stderr)
+    return Results.read(folder / results_folder("baselines"))
+
+
+def published(dataset: str, method: str) -> dict[str, float]:
+    if method == "pfastrexml":
+        return {f"PSP@{k}": figure for k, figure in zip(KS, PFASTREXML_PSP[dataset], strict=True)}
+    return {f"P@{k}": float(paper.figures()[2, dataset, method, k][0]) for k in KS}
+
+
+def compare(results: Results, methods: list[str]) -> bool:
+    summaries, all_met = aggregate(results.scores), True
+    for dataset in ("bibtex", "delicious"):
+        print(f"{dataset}: measured, and its lead over the published figure")
+        for method in methods:
+            figures = published(dataset, method)
+            means = {metric: 100 * summaries[dataset, method, metric].mean for metric in figures}
+            leads = {metric: means[metric] - figures[metric] for metric in figures}
+            is_met = min(leads.values()) >= -MOST_BELOW
+            all_met &= is_met
+            remark = "MISSED" if not is_met else "far above" if max(leads.values()) > WORTH_EXPLAINING else ""
+            print(f"  {method:10}", *(f"{name} {means[name]:.2f} ({leads[name]:+.2f})" for name in figures), remark)
+    print("Every target is met." if all_met else "A target is missed.")
+    return all_met
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("methods", nargs="*", default=METHODS, metavar="METHOD")
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--folder", type=Path)
+    arguments = parser.parse_args()
+    if others := set(arguments.methods) - set(METHODS):
+        parser.error(f"there is no target for {', '.join(others)}: choose from {', '.join(METHODS)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        results = run(arguments.folder or Path(scratch), arguments.methods, arguments.cores)
+        sys.exit(not compare(results, arguments.methods))

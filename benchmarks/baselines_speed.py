@@ -1,0 +1,86 @@
+"""The paper's baselines, trained and asked for their top 5, as multiples of the time that omikuji takes to train.
+
+    pip install omikuji
+    python benchmarks/baselines_speed.py [--threads 1] [--repeats 3] [METHOD ...]
+
+It uses the first official split of Bibtex and of Delicious, the settings of the experiment `paper`, compiled kernels,
+and the median of the repeats. omikuji trains Parabel with 3 trees on one thread, from a file of unit rows. The
+targets are for one thread, and it exits with 1 if one is missed.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numba
+import omikuji
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+import xbench
+from xbench.data.catalogue import load_catalogue
+from xbench.data.formats import write_dataset
+from xbench.data.sources import obtain
+from xbench.data.splits import training_and_test_data
+from xbench.experiment.config import load_experiment, shipped_experiments
+
+MOST = {
+    "fastxml": {"bibtex": 5, "delicious": 2},
+    **{name: {"bibtex": 4, "delicious": 3} for name in ("sleec", "pdsparse")},
+    **{name: {"bibtex": 1, "delicious": 1} for name in ("leml", "cplst", "cs", "mlcssp")},
+}
+
+
+def median_seconds(work: Callable[[], object], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def omikuji_seconds(X: csr_array, Y: csr_array, repeats: int) -> float:
+    usable = (X.count_nonzero(axis=1) > 0) & (Y.count_nonzero(axis=1) > 0)  # it refuses empty rows
+    with tempfile.TemporaryDirectory() as folder:
+        [path] = write_dataset(xbench.Dataset(normalize(X[usable]), Y[usable]), Path(folder) / "train.txt")
+        return median_seconds(lambda: omikuji.Model.train_on_data(str(path), n_threads=1), repeats)
+
+
+def fit_and_rank(model: xbench.Method, X: csr_array, Y: csr_array, X_test: csr_array) -> None:
+    model.fit(X, Y).predict_topk(X_test, 5)
+
+
+def compare(methods: list[str], repeats: int) -> bool:
+    settings = {method.name: method for method in load_experiment(shipped_experiments()["paper"]).methods}
+    all_met = True
+    for dataset in ("bibtex", "delicious"):
+        loaded = obtain(dataset, load_catalogue()[dataset], official=True)
+        X, Y, X_test = training_and_test_data(loaded.dataset, loaded.splits[0])
+        yardstick = omikuji_seconds(X, Y, repeats)
+        print(f"{dataset}: omikuji trains in {yardstick:.2f} s", flush=True)
+        for name in methods:
+            model = xbench.get_method(name)(**settings[name].params | settings[name].per_dataset.get(dataset, {}))
+            fit_and_rank(model, X[:100], Y[:100], X_test[:10])  # loads the kernels
+            ratio = median_seconds(partial(fit_and_rank, model, X, Y, X_test), repeats) / yardstick
+            all_met &= ratio <= MOST[name][dataset]
+            print(f"  {name:9} {ratio:5.2f} ×, at most {MOST[name][dataset]}", flush=True)
+    print("Every target is met." if all_met else "A target is missed.")
+    return all_met
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("methods", nargs="*", default=list(MOST), metavar="METHOD")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    numba.set_num_threads(arguments.threads)
+    with threadpool_limits(arguments.threads):
+        sys.exit(not compare(arguments.methods, arguments.repeats))

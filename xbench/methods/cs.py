@@ -1,0 +1,62 @@
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.solvers.label_space import Dimension, code_length
+from xbench.solvers.pursuit import matching_pursuit
+from xbench.solvers.ridge import RidgeSolver, solver_bytes, with_bias
+from xbench.solvers.scaling import Scaler, Scaling
+
+SHORTEST_LIST = 10
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CompressedSensing(xbench.Method):
+    """Regress onto a random code of the labels, and decode it by orthogonal matching pursuit (Hsu et al. 2009).
+
+    Parameters
+    ----------
+    dimension : the length of the code: a count, or as a float, a share of the labels
+    sparsity : the labels that are decoded, and so ranked; "auto" is twice a row's mean number, and at least 10
+    alpha : the ridge penalty
+    """
+
+    dimension: Dimension = 0.8
+    sparsity: PositiveInt | Literal["auto"] = "auto"
+    alpha: PositiveFloat = 1.0
+    scaling: Scaling = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    title = "CS"
+    grid = {"alpha": [0.1, 0.3, 1.0, 3.0, 10.0], "dimension": [0.2, 0.4, 0.8]}
+    predict_params = ("sparsity",)
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        self.sensing_ = self._hadamard_rows()
+        self.gram_ = self.sensing_.T @ self.sensing_
+        # Ridge is linear in its targets, so the rows' codes are never formed.
+        self.weights_ = RidgeSolver(with_bias(self.scaler_(X)), self.alpha).weights(Y) @ self.sensing_.T
+        self.sparsity_ = max(SHORTEST_LIST, round(2 * Y.nnz / Y.shape[0]))
+        return self
+
+    def _hadamard_rows(self) -> np.ndarray:
+        """Random rows of the least Hadamard matrix with a column for each label, scaled to unit columns."""
+        size, length = 2 ** (self.n_labels_ - 1).bit_length(), code_length(self.dimension, self.n_labels_)
+        rows = np.random.RandomState(self.random_state).choice(size, length, replace=False)
+        is_negative = np.bitwise_count(rows[:, None] & np.arange(self.n_labels_)) % 2
+        return (np.where(is_negative, -1, 1) / np.sqrt(length)).astype(np.float32)
+
+    def decision_function(self, X: Matrix) -> csr_array:
+        codes = with_bias(self._scaled(X)) @ self.weights_
+        sparsity = self.sparsity_ if self.sparsity == "auto" else self.sparsity
+        return matching_pursuit(self.gram_, codes @ self.sensing_, sparsity)
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        return solver_bytes(X.shape, X.nnz, Y.shape[1]) + 8 * X.shape[1] * Y.shape[1] + 16 * Y.shape[1] ** 2

@@ -1,0 +1,81 @@
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array, hstack, vstack
+from sklearn.preprocessing import normalize
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.solvers.kernels import in_threads
+from xbench.solvers.ridge import with_bias
+from xbench.solvers.row_trees import Growth, grow_tree
+from xbench.solvers.scaling import Scaler, Scaling, check_spread
+from xbench.solvers.selection import keep_largest
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FastXML(xbench.Method):
+    """A forest that parts the rows by L1 logistic planes, fitted to nDCG-optimal sides (Prabhu and Varma 2014).
+
+    Parameters
+    ----------
+    trees : they differ only in the coin flips that start each split
+    max_leaf : a node with no more rows than this is a leaf
+    leaf_labels : how many labels a leaf keeps
+    cost : the weight of a plane's logistic loss against its L1 norm
+    tolerance : how closely a plane is fitted, as liblinear's ε
+    """
+
+    trees: PositiveInt = 50
+    max_leaf: PositiveInt = 10
+    leaf_labels: PositiveInt = 100
+    cost: PositiveFloat = 1.0
+    tolerance: PositiveFloat = 0.05
+    scaling: Scaling = "none"
+    random_state: NonNegativeInt | None = 0
+
+    title = "FastXML"
+    grid = {"cost": [0.3, 1.0, 3.0, 10.0], "max_leaf": [5, 10, 20]}
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        X = self.scaler_(X)
+        check_spread(X)
+        gains, row_weights = self._objective(Y)
+        by_feature, by_label = with_bias(X).T.tocsr(), gains.T.tocsr()
+        growth = Growth(int(self.max_leaf), float(self.cost), float(self.tolerance))
+        seeds = np.random.RandomState(self.random_state).randint(2**31 - 1, size=self.trees).tolist()
+        grown = in_threads(partial(grow_tree, by_feature, by_label, row_weights, growth), seeds)
+
+        self.trees_ = [tree for tree, _ in grown]
+        if X.shape[0] > self.max_leaf and all(len(tree.children) == 1 for tree in self.trees_):
+            warnings.warn("no tree has a split, so the features are ignored: scale them, or raise cost", stacklevel=2)
+        members = [_one_hot(leaves, len(tree.children)).T.tocsr() for tree, leaves in grown]
+        means = [keep_largest(normalize(rows, norm="l1") @ gains, self.leaf_labels) for rows in members]
+        self.leaf_scores_ = vstack(means, format="csr")
+        return self
+
+    def _objective(self, Y: csr_array) -> tuple[csr_array, np.ndarray]:
+        """What each label of each row gains, and each row's weight: one over its best possible DCG."""
+        sizes = np.diff(Y.indptr).clip(min=1)
+        return Y, 1 / np.cumsum(1 / np.log2(np.arange(sizes.max()) + 2))[sizes - 1]
+
+    def decision_function(self, X: Matrix) -> csr_array:
+        """Return the mean, over the trees, of the leaves that each row reaches."""
+        X = with_bias(self._scaled(X))
+        reached = in_threads(lambda tree: _one_hot(tree.leaves_of(X), len(tree.children)), self.trees_)
+        return hstack(reached, format="csr") @ self.leaf_scores_ / len(self.trees_)
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        """The leaves hold no more than the labels, and the planes some dozens of weights a row."""
+        return self.trees * (16 * Y.nnz + 400 * X.shape[0]) + 64 * X.nnz
+
+
+def _one_hot(nodes: np.ndarray, n_nodes: int) -> csr_array:
+    starts = np.arange(len(nodes) + 1, dtype=np.int32)
+    return csr_array((np.ones(len(nodes), np.float32), nodes.astype(np.int32), starts), shape=(len(nodes), n_nodes))

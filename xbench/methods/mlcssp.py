@@ -1,0 +1,61 @@
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import NonNegativeInt, PositiveFloat
+from scipy.sparse import csr_array
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.solvers.label_space import Dimension, code_length, compression_bytes, leading_eigenvectors
+from xbench.solvers.ridge import RidgeSolver, gram, with_bias
+from xbench.solvers.scaling import Scaler, Scaling
+
+NEGLIGIBLE = 1e-10
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MLCSSP(xbench.Method):
+    """Predict a subset of the labels that nearly spans the rest, and rebuild the rest from it (Bi and Kwok 2013).
+
+    Parameters
+    ----------
+    dimension : the labels to choose: a count, or as a float, a share of them
+    alpha : the ridge penalty
+    """
+
+    dimension: Dimension = 0.8
+    alpha: PositiveFloat = 1.0
+    scaling: Scaling = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    title = "ML-CSSP"
+    grid = {"alpha": [0.1, 0.3, 1.0, 3.0, 10.0], "dimension": [0.2, 0.4, 0.8]}
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        together = gram(Y.T.tocsr())
+        self.chosen_ = self._choose(together)
+        self.weights_ = RidgeSolver(with_bias(self.scaler_(X)), self.alpha).weights(Y[:, self.chosen_])
+        # The pseudo-inverse of the chosen columns times Y, from their inner products alone.
+        inverse = np.linalg.pinv(together[np.ix_(self.chosen_, self.chosen_)], NEGLIGIBLE, hermitian=True)
+        self.decoder_ = (inverse @ together[self.chosen_]).astype(np.float32)
+        return self
+
+    def _choose(self, together: np.ndarray) -> np.ndarray:
+        """Sample distinct labels by their leverage in Y's leading right singular vectors."""
+        count = code_length(self.dimension, self.n_labels_)
+        strengths, vectors = leading_eigenvectors(together, count)
+        leverage = np.square(vectors[:, strengths > NEGLIGIBLE * strengths[0]]).sum(axis=1)
+        candidates = np.flatnonzero(leverage > NEGLIGIBLE)
+        if len(candidates) <= count:
+            return candidates if len(candidates) else np.arange(count)
+        chances = leverage[candidates] / leverage[candidates].sum()
+        return np.sort(np.random.RandomState(self.random_state).choice(candidates, count, replace=False, p=chances))
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        return (with_bias(self._scaled(X)) @ self.weights_) @ self.decoder_
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        return compression_bytes(X, Y)

@@ -1,0 +1,97 @@
+import logging
+import warnings
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.ranking import row_batches
+from xbench.solvers.products import product
+from xbench.solvers.scaling import Scaler, Scaling
+from xbench.solvers.selection import largest_columns
+from xbench.solvers.separation import SeparationDual, primal_weights
+
+logger = logging.getLogger(__name__)
+
+MIN_VALIDATION_ROWS = 10
+MAX_VALIDATION_ROWS = 1000
+VALIDATION_DEPTHS = (1, 3, 5)
+SMALL_GAIN = 1e-3
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PDSparse(xbench.Method):
+    """Sparse linear scorers, trained so that every true label beats every false one by a margin (Yen et al. 2016).
+
+    Parameters
+    ----------
+    l1 : the L1 penalty, beside an L2 penalty of ½; its effect depends on the scale of the features
+    cost : the weight of the loss
+    passes, patience : the most passes over the rows, and how many that gain under 0.1 points of precision end them
+    validation_share : the training rows held out to stop on, at most 1000; fewer than 10 are not held out
+    new_labels, max_active : false labels added to a row's active set at each visit, and the most that it holds
+    search_features : how many of a row's largest features the search for those labels reads
+    """
+
+    l1: NonNegativeFloat = 0.1
+    cost: PositiveFloat = 3.0
+    passes: PositiveInt = 50
+    patience: PositiveInt = 3
+    validation_share: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    new_labels: PositiveInt = 20
+    max_active: PositiveInt = 100
+    search_features: PositiveInt = 128
+    scaling: Scaling = "tfidf"
+    random_state: NonNegativeInt | None = 0
+
+    title = "PD-Sparse"
+    grid = {"l1": [0.03, 0.1, 0.3, 1.0], "cost": [0.3, 1.0, 3.0, 10.0]}
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        X = self.scaler_(X)
+        self.weights_ = primal_weights(X, self._best_alphas(X, Y), self.l1)
+        if self.weights_.nnz == 0 and X.nnz and Y.nnz:
+            warnings.warn("every weight is zero, so all labels tie: scale the features, or lower l1", stacklevel=2)
+        return self
+
+    def _best_alphas(self, X: csr_array, Y: csr_array) -> csr_array:
+        random = np.random.RandomState(self.random_state)
+        n_held_out = min(int(self.validation_share * X.shape[0]), MAX_VALIDATION_ROWS)
+        held_out, kept = np.split(random.permutation(X.shape[0]), [n_held_out * (n_held_out >= MIN_VALIDATION_ROWS)])
+        dual = SeparationDual(X, Y, self.l1, self.cost, self.new_labels, self.max_active, self.search_features)
+        best, best_precision, self.best_pass_, self.history_ = dual.alphas(), -1.0, 0, []
+        for number in range(1, self.passes + 1):
+            dual.sweep(random.permutation(kept))
+            point = {"pass": number, "active_a_row": dual.false_alphas.nnz / len(kept)}
+            if len(held_out):
+                point["validation_precision"] = _mean_precision(dual, X[held_out], Y[held_out])
+            self.history_.append(point)
+            logger.info("%s", ", ".join(f"{name} {value:.4g}" for name, value in point.items()))
+            if len(held_out) == 0 or point["validation_precision"] > best_precision + SMALL_GAIN:
+                best, best_precision, self.best_pass_ = dual.alphas(), point.get("validation_precision", 0), number
+            elif number - self.best_pass_ >= self.patience:
+                break
+        return best
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        return product(self._scaled(X), self.weights_)
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        """A feature's table holds the labels that are active in its rows, many of them in several."""
+        active = Y.nnz / Y.shape[0] + self.max_active
+        tables = np.minimum(10 * active * np.bincount(X.indices), 4 * Y.shape[1])
+        return int(tables.sum()) + 300 * X.shape[1] + 48 * X.nnz
+
+
+def _mean_precision(dual: SeparationDual, X: csr_array, Y: csr_array) -> float:
+    total = 0.0
+    for batch in row_batches(*Y.shape):
+        scores, truth = dual.scores(X[batch]), Y[batch].toarray()
+        total += sum(np.take_along_axis(truth, largest_columns(scores, k), 1).sum() / k for k in VALIDATION_DEPTHS)
+    return float(total) / (len(VALIDATION_DEPTHS) * Y.shape[0])

@@ -1,0 +1,65 @@
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+from xbench.matrices import Matrix, as_examples, row_of_each_entry
+from xbench.methods.fastxml import FastXML
+from xbench.metrics.propensity import inverse_propensities
+from xbench.solvers.products import product
+from xbench.solvers.selection import keep_largest
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PfastreXML(FastXML):
+    """FastXML with labels weighted by inverse propensity, re-ranked by label centroids (Jain, Prabhu and Varma 2016).
+
+    Parameters
+    ----------
+    propensity : the dataset's (A, B)
+    shortlist : how many of the forest's labels are re-ranked
+    forest_share : the weight of the forest's log score; the centroids have the rest
+    gamma : how fast a label's score falls with the distance from its centroid
+
+    The others are those of `FastXML`.
+    """
+
+    propensity: tuple[NonNegativeFloat, PositiveFloat] = (0.55, 1.5)
+    shortlist: PositiveInt = 1000
+    forest_share: Annotated[float, Field(ge=0, le=1)] = 0.9
+    gamma: PositiveFloat = 30.0
+
+    title = "PfastreXML"
+    grid = FastXML.grid | {"forest_share": [0.7, 0.8, 0.9, 1.0]}
+    predict_params = ("shortlist", "forest_share", "gamma")
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        super().fit(X, Y)
+        X, Y = as_examples(X, Y)
+        self.centroids_ = (normalize(self.scaler_(X)).T @ normalize(Y, norm="l1", axis=0)).tocsr()
+        self.centroid_squares_ = self.centroids_.power(2).sum(axis=0)
+        return self
+
+    def _objective(self, Y: csr_array) -> tuple[csr_array, np.ndarray]:
+        gains = Y.copy()
+        if Y.shape[0] >= 3:  # fewer rows have no propensities
+            gains.data *= inverse_propensities(Y, *self.propensity)[Y.indices]
+        return gains, np.ones(Y.shape[0])
+
+    def decision_function(self, X: Matrix) -> csr_array:
+        """Return log scores for the shortlist."""
+        scores = keep_largest(super().decision_function(X), self.shortlist)
+        if scores.nnz == 0:
+            return scores
+        cosines = product(normalize(self._scaled(X)), self.centroids_)[row_of_each_entry(scores), scores.indices]
+        distances = 1 + self.centroid_squares_[scores.indices] - 2 * cosines
+        nearness = -np.logaddexp(0, self.gamma * distances)
+        scores.data = self.forest_share * np.log(scores.data) + (1 - self.forest_share) * nearness
+        return scores
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        entries = int(np.diff(X.indptr).astype(np.int64) @ np.diff(Y.indptr))
+        return super().estimate_memory(X, Y) + 16 * min(entries, X.shape[1] * Y.shape[1])

@@ -1,0 +1,53 @@
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import PositiveFloat
+from scipy.sparse import csr_array
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.solvers.label_space import Dimension, code_length, compression_bytes, leading_eigenvectors
+from xbench.solvers.ridge import RidgeSolver, gram, with_bias
+from xbench.solvers.scaling import Scaler, Scaling
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PLST(xbench.Method):
+    """Principal label space transformation: regress onto the labels' principal components (Tai and Lin 2012).
+
+    Parameters
+    ----------
+    dimension : the length of the code: a count, or as a float, a share of the labels
+    alpha : the ridge penalty
+    """
+
+    dimension: Dimension = 0.8
+    alpha: PositiveFloat = 1.0
+    scaling: Scaling = "auto"
+
+    title = "PLST"
+    grid = {"alpha": [0.1, 0.3, 1.0, 3.0, 10.0], "dimension": [0.2, 0.4, 0.8]}
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        X = with_bias(self.scaler_(X))
+        self.mean_ = Y.mean(axis=0)
+        # Ridge is linear in its targets, so the centred labels Z = Y − mean and their codes are never formed.
+        solver = RidgeSolver(X, self.alpha)
+        weights = solver.weights(Y) - solver.weights(np.ones((X.shape[0], 1))) * self.mean_
+        _, directions = leading_eigenvectors(self._scatter(X, Y, weights), code_length(self.dimension, self.n_labels_))
+        self.directions_ = directions.astype(np.float32)
+        self.weights_ = weights @ self.directions_
+        return self
+
+    def _scatter(self, X: csr_array, Y: csr_array, weights: np.ndarray) -> np.ndarray:
+        """ZᵀZ, whose leading eigenvectors span the code."""
+        return gram(Y.T.tocsr()) - Y.shape[0] * np.outer(self.mean_, self.mean_)
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        return (with_bias(self._scaled(X)) @ self.weights_) @ self.directions_.T + self.mean_
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        return compression_bytes(X, Y)

@@ -1,0 +1,127 @@
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.ranking import row_batches
+from xbench.solvers.clustering import k_means, nearest_centres
+from xbench.solvers.embedding import label_neighbours, masked_factors
+from xbench.solvers.kernels import one_blas_thread
+from xbench.solvers.products import product
+from xbench.solvers.ridge import RidgeSolver, solver_bytes
+from xbench.solvers.scaling import Scaler, Scaling
+from xbench.solvers.selection import largest_columns
+
+ROWS_A_CLUSTER = 6000
+CLUSTERING_ITERATIONS = 7
+
+
+class Cluster(NamedTuple):
+    features: np.ndarray  # those that occur in it
+    regressor: np.ndarray  # (its features, dimension)
+    embeddings: np.ndarray  # (its rows, dimension)
+    rows: np.ndarray
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SLEEC(xbench.Method):
+    """Sparse local embeddings: nearest neighbours in a space that keeps like label sets close (Bhatia et al. 2015).
+
+    Parameters
+    ----------
+    learners : how many random clusterings vote; with one cluster there is only one
+    clusters : "auto" is one for each 6000 rows
+    label_neighbours : for each row, how many rows' label similarities the embedding must keep
+    dimension, rounds : the size of the embedding, and the most rounds spent on fitting it
+    cost : the regression onto the embedding has the penalty 1 / (2 · cost)
+    weight_cut, embedding_cut : the share of the regressor, and of each embedding column, that is set to zero
+    neighbours : how many training rows vote in each learner
+    scaling : for the regression; rows are always clustered at unit length
+    """
+
+    learners: PositiveInt = 5
+    clusters: PositiveInt | Literal["auto"] = "auto"
+    label_neighbours: PositiveInt = 250
+    dimension: PositiveInt = 100
+    rounds: NonNegativeInt = 10
+    cost: PositiveFloat = 0.5
+    weight_cut: Annotated[float, Field(ge=0, lt=1)] = 0.01
+    embedding_cut: Annotated[float, Field(ge=0, lt=1)] = 0.01
+    neighbours: PositiveInt = 25
+    scaling: Scaling = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    title = "SLEEC"
+    grid = {"neighbours": [5, 10, 25, 70], "cost": [0.1, 0.2, 0.5, 1.0], "label_neighbours": [50, 100, 250, 500]}
+    predict_params = ("neighbours",)
+
+    @one_blas_thread()
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, self.Y_ = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        X = self.scaler_(X)
+        random, directions = np.random.RandomState(self.random_state), normalize(X)
+        self.learners_ = []
+        for _ in range(self._n_learners(X)):
+            centres = k_means(directions, self._n_clusters(X), CLUSTERING_ITERATIONS, random)
+            homes = nearest_centres(directions, centres)
+            clusters = [self._embed(X, np.flatnonzero(homes == home), random) for home in range(len(centres))]
+            self.learners_.append((centres, clusters))
+        return self
+
+    def _embed(self, X: csr_array, rows: np.ndarray, random: np.random.RandomState) -> Cluster:
+        similarities = label_neighbours(self.Y_[rows], self.label_neighbours)
+        targets, _ = masked_factors(similarities, self.dimension, self.rounds, seed=random.randint(2**31 - 1))
+        features = np.union1d(X[rows].indices, [0])  # never none
+        X = X[rows][:, features]
+        regressor = _cut(RidgeSolver(X, 1 / (2 * self.cost)).weights(targets), self.weight_cut, axis=None)
+        # Test rows can only reach the regressor's image, so the training rows are searched there too.
+        return Cluster(features, regressor, _cut(product(X, regressor), self.embedding_cut, axis=0), rows)
+
+    @one_blas_thread()
+    def decision_function(self, X: Matrix) -> csr_array:
+        """Return each label's mean share of the votes."""
+        X = self._scaled(X)
+        if X.shape[0] == 0:
+            return csr_array((0, self.n_labels_), dtype=np.float32)
+        directions, voters, test_rows = normalize(X), [], []
+        for centres, clusters in self.learners_:
+            homes = nearest_centres(directions, centres)
+            for home, cluster in enumerate(clusters):
+                rows = np.flatnonzero(homes == home)
+                for batch in row_batches(len(rows), len(cluster.rows)):
+                    nearest = self._nearest(cluster, X[rows[batch]])
+                    voters.append(nearest.ravel())
+                    test_rows.append(rows[batch].repeat(nearest.shape[1]))
+        places = np.concatenate(test_rows), np.concatenate(voters)
+        votes = csr_array((np.ones(len(places[0]), np.float32), places), shape=(X.shape[0], self.Y_.shape[0]))
+        return votes @ self.Y_ / (self.neighbours * len(self.learners_))
+
+    def _nearest(self, cluster: Cluster, X: csr_array) -> np.ndarray:
+        points = product(X[:, cluster.features], cluster.regressor)
+        closeness = points @ cluster.embeddings.T - np.square(cluster.embeddings).sum(axis=1) / 2
+        return cluster.rows[largest_columns(closeness, self.neighbours)]
+
+    def _n_clusters(self, X: csr_array) -> int:
+        return max(1, X.shape[0] // ROWS_A_CLUSTER) if self.clusters == "auto" else self.clusters
+
+    def _n_learners(self, X: csr_array) -> int:
+        return self.learners if self._n_clusters(X) > 1 else 1
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        (n_rows, n_features), n_clusters = X.shape, self._n_clusters(X)
+        largest = min(n_rows, 3 * n_rows // n_clusters)  # clusters come out uneven
+        n_used = int(np.count_nonzero(np.bincount(X.indices)))
+        learner = 4 * (self.dimension * (min(n_clusters * n_used, X.nnz) + n_rows) + n_clusters * n_features)
+        at_once = solver_bytes((largest, n_used), X.nnz, self.dimension) + 32 * largest * self.label_neighbours
+        return int(self._n_learners(X) * learner + at_once)
+
+
+def _cut(values: np.ndarray, share: float, axis: int | None) -> np.ndarray:
+    """Set the smallest share of the values, by magnitude, to zero."""
+    return values * (np.abs(values) >= np.quantile(np.abs(values), share, axis=axis))

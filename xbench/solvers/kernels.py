@@ -1,0 +1,89 @@
+"""Compiling inner loops with numba, and running them on several threads."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from filelock import FileLock
+from numba.core.compiler_lock import global_compiler_lock
+from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+BLOCKS_A_THREAD = 4
+FAST_MATH = {"reassoc", "contract", "nsz"}  # lets sums be vectorised, and keeps infinities meaningful
+
+
+def _cache_folder() -> str:
+    """numba does not notice an edit to a kernel that is called from another file, so any edit gets a new folder."""
+    solvers = Path(__file__).parent
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(solvers.glob("*.py"))))
+    return str(Path(numba.config.CACHE_DIR or solvers / "__pycache__") / f"kernels-{digest.hexdigest()[:16]}")
+
+
+CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, cache on disk, and let other threads run meanwhile."""
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, CACHE_FOLDER
+    try:
+        dispatcher = numba.njit(cache=True, nogil=True, fastmath=FAST_MATH, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = previous
+    if not numba.config.DISABLE_JIT:
+        dispatcher.compile = partial(_compile_alone, dispatcher)
+    return cast(F, dispatcher)
+
+
+def _compile_alone(dispatcher: Any, signature: Any) -> Any:
+    """Of the cells that start together, one compiles a kernel and the others load it."""
+    folder = Path(dispatcher.stats.cache_path)
+    # numba's own lock comes first, as it does when one kernel calls another, so threads cannot deadlock.
+    with global_compiler_lock, FileLock(folder / f"{dispatcher.__module__}.{dispatcher.__name__}.lock"):
+        return type(dispatcher).compile(dispatcher, signature)
+
+
+Sparse = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""A CSR matrix inside a kernel: where each row starts, its columns, and its values."""
+
+
+def unpacked(matrix: csr_array) -> Sparse:
+    """Always in the same types, so that a kernel is compiled once. Unsigned columns spare numba a test for -1."""
+    columns = matrix.indices.astype(np.int32, copy=False).view(np.uint32)
+    return matrix.indptr.astype(np.int64), columns, matrix.data.astype(np.float32, copy=False)
+
+
+def packed(parts: Sparse, n_columns: int) -> csr_array:
+    starts, columns, values = parts
+    index = np.int32 if starts[-1] < 2**31 else np.int64
+    return csr_array((values, columns.astype(index), starts.astype(index)), shape=(len(starts) - 1, n_columns))
+
+
+def in_threads(function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    """Map over NUMBA_NUM_THREADS threads. No item may depend on another, so the number never changes a result."""
+    if numba.get_num_threads() == 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(numba.get_num_threads()) as pool:
+        return list(pool.map(function, items))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For steps that would turn BLAS's rounding, which depends on its threads, into another ranking."""
+    with threadpool_limits(1, user_api="blas"):
+        yield
+
+
+def over_rows(function: Callable[..., None], n_rows: int, *arguments: Any) -> None:
+    """Call `function(first, last, *arguments)` on blocks of rows, in threads."""
+    edges = np.linspace(0, n_rows, BLOCKS_A_THREAD * numba.get_num_threads() + 1).astype(int).tolist()
+    in_threads(lambda block: function(edges[block], edges[block + 1], *arguments), range(len(edges) - 1))

@@ -1,0 +1,67 @@
+"""The largest entries of each row. Ties go to the lowest column."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xbench.solvers.kernels import Sparse, kernel, over_rows, unpacked
+
+
+def largest_columns(scores: np.ndarray, k: int) -> np.ndarray:
+    """The columns of each dense row's k largest values, in ascending order."""
+    columns = np.empty((len(scores), min(k, scores.shape[1])), dtype=np.int32)
+    over_rows(_select_dense, len(scores), np.ascontiguousarray(scores, dtype=np.float32), columns)
+    return columns
+
+
+def keep_largest(matrix: csr_array, k: int) -> csr_array:
+    """Each sparse row, cut to its k largest stored values."""
+    matrix = matrix.sorted_indices()
+    kept = np.zeros(matrix.nnz, dtype=bool)
+    over_rows(_select_sparse, matrix.shape[0], unpacked(matrix), k, kept)
+    starts = np.append(0, np.cumsum(np.minimum(np.diff(matrix.indptr), k))).astype(matrix.indptr.dtype)
+    return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+
+
+@kernel
+def largest(values: np.ndarray, k: int) -> np.ndarray:
+    """The places of the k largest values, in ascending order."""
+    k = min(k, len(values))
+    heap = np.full(k, -np.inf, dtype=np.float32)  # the k largest so far, the least of them first
+    for value in values:
+        if value > heap[0]:
+            parent = 0
+            while 2 * parent + 1 < k:
+                child = 2 * parent + 1
+                if child + 1 < k and heap[child + 1] < heap[child]:
+                    child += 1
+                if heap[child] >= value:
+                    break
+                heap[parent] = heap[child]
+                parent = child
+            heap[parent] = value
+
+    places = np.zeros(k, dtype=np.int32)
+    found, ties_wanted = 0, 0
+    for value in heap:
+        ties_wanted += value == heap[0]
+    for place in range(len(values)):
+        if values[place] > heap[0] or (values[place] == heap[0] and ties_wanted > 0):
+            ties_wanted -= values[place] == heap[0]
+            places[found] = place
+            found += 1
+    return places
+
+
+@kernel
+def _select_dense(first: int, last: int, scores: np.ndarray, columns: np.ndarray) -> None:
+    for row in range(first, last):
+        for place, column in enumerate(largest(scores[row], columns.shape[1])):
+            columns[row, place] = column
+
+
+@kernel
+def _select_sparse(first: int, last: int, matrix: Sparse, k: int, kept: np.ndarray) -> None:
+    starts, _, values = matrix
+    for row in range(first, last):
+        for place in largest(values[starts[row] : starts[row + 1]], k):
+            kept[starts[row] + place] = True
