@@ -1,5 +1,6 @@
 PYTHON ?= python3
 CORES ?= all
+EXTRAS ?= dev
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -16,12 +17,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy xbench
 
-install: .venv/installed
+install: .venv/installed-$(EXTRAS)
 
 # torch goes first, so that nothing else chooses its version.
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed-$(EXTRAS): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "xbench needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(PIP) torch==2.13.0
-	$(PIP) --editable '.[dev]'
+	$(PIP) --editable '.[$(EXTRAS)]'
 	touch $@

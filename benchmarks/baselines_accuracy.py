@@ -1,4 +1,4 @@
-"""The paper's baselines over the ten official splits of Bibtex and Delicious, against their published scores.
+"""The baselines over the ten official splits of Bibtex and Delicious, against their published scores.
 
     python benchmarks/baselines_accuracy.py [--cores 2] [--folder DIR] [METHOD ...]
 
@@ -18,9 +18,14 @@ from xbench.report.aggregation import aggregate
 
 KS = (1, 3, 5)
 MOST_BELOW, WORTH_EXPLAINING = 1.0, 2.0
-METHODS = [name for name in paper.METHODS if name not in paper.OWN_METHODS] + ["pfastrexml"]
-# Published by the Extreme Classification Repository, in its revision of 2019-11-26.
-PFASTREXML_PSP = {"bibtex": (52.28, 54.36, 60.55), "delicious": (34.57, 34.80, 35.86)}
+# Published by the Extreme Classification Repository, in its revision of 2019-11-26. It calls `br` one-vs-all.
+REPOSITORY = {
+    "pfastrexml": ("PSP", {"bibtex": (52.28, 54.36, 60.55), "delicious": (34.57, 34.80, 35.86)}),
+    "parabel": ("P", {"bibtex": (64.53, 38.56, 27.94), "delicious": (67.44, 61.83, 56.75)}),
+    "knn": ("P", {"bibtex": (57.04, 34.38, 25.44), "delicious": (64.95, 58.89, 54.11)}),
+    "br": ("P", {"bibtex": (62.62, 39.09, 28.79), "delicious": (65.02, 58.88, 53.28)}),
+}
+METHODS = [*(name for name in paper.METHODS if name not in paper.OWN_METHODS), *REPOSITORY]
 
 
 def run(folder: Path, methods: list[str], cores: int) -> Results:
@@ -31,8 +36,9 @@ def run(folder: Path, methods: list[str], cores: int) -> Results:
 
 
 def published(dataset: str, method: str) -> dict[str, float]:
-    if method == "pfastrexml":
-        return {f"PSP@{k}": figure for k, figure in zip(KS, PFASTREXML_PSP[dataset], strict=True)}
+    if method in REPOSITORY:
+        metric, figures = REPOSITORY[method]
+        return {f"{metric}@{k}": figure for k, figure in zip(KS, figures[dataset], strict=True)}
     return {f"P@{k}": float(paper.figures()[2, dataset, method, k][0]) for k in KS}
 
 

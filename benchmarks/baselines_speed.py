@@ -1,6 +1,6 @@
 """The paper's baselines, trained and asked for their top 5, as multiples of the time that omikuji takes to train.
 
-    pip install omikuji
+    pip install '.[peers]'
     python benchmarks/baselines_speed.py [--threads 1] [--repeats 3] [METHOD ...]
 
 It uses the first official split of Bibtex and of Delicious, the settings of the experiment `paper`, compiled kernels,
@@ -19,16 +19,14 @@ from pathlib import Path
 
 import numba
 import omikuji
+from peers import silenced, usable_rows
+from real_data import Data, first_split
 from scipy.sparse import csr_array
-from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import xbench
-from xbench.data.catalogue import load_catalogue
-from xbench.data.formats import write_dataset
-from xbench.data.sources import obtain
-from xbench.data.splits import training_and_test_data
 from xbench.experiment.config import load_experiment, shipped_experiments
+from xbench.methods.omikuji import write_rows
 
 MOST = {
     "fastxml": {"bibtex": 5, "delicious": 2},
@@ -46,10 +44,9 @@ def median_seconds(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(times)
 
 
-def omikuji_seconds(X: csr_array, Y: csr_array, repeats: int) -> float:
-    usable = (X.count_nonzero(axis=1) > 0) & (Y.count_nonzero(axis=1) > 0)  # it refuses empty rows
-    with tempfile.TemporaryDirectory() as folder:
-        [path] = write_dataset(xbench.Dataset(normalize(X[usable]), Y[usable]), Path(folder) / "train.txt")
+def omikuji_seconds(data: Data, repeats: int) -> float:
+    with tempfile.TemporaryDirectory() as folder, silenced():
+        write_rows(*usable_rows(data), path := Path(folder, "train.txt"))
         return median_seconds(lambda: omikuji.Model.train_on_data(str(path), n_threads=1), repeats)
 
 
@@ -61,9 +58,8 @@ def compare(methods: list[str], repeats: int) -> bool:
     settings = {method.name: method for method in load_experiment(shipped_experiments()["paper"]).methods}
     all_met = True
     for dataset in ("bibtex", "delicious"):
-        loaded = obtain(dataset, load_catalogue()[dataset], official=True)
-        X, Y, X_test = training_and_test_data(loaded.dataset, loaded.splits[0])
-        yardstick = omikuji_seconds(X, Y, repeats)
+        X, Y, X_test, _ = data = first_split(dataset)
+        yardstick = omikuji_seconds(data, repeats)
         print(f"{dataset}: omikuji trains in {yardstick:.2f} s", flush=True)
         for name in methods:
             model = xbench.get_method(name)(**settings[name].params | settings[name].per_dataset.get(dataset, {}))

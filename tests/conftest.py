@@ -1,3 +1,4 @@
+import importlib.util
 import os
 from pathlib import Path
 
@@ -45,6 +46,17 @@ def real_data():
         pytest.skip(f"the real dataset {name} is not under XBENCH_DATA")
 
     return find
+
+
+@pytest.fixture
+def peer():
+    """Skips without the extra `peers`, except in CI, which must install it."""
+
+    def require(name):
+        if not importlib.util.find_spec(name) and not os.environ.get("XBENCH_TEST_PEERS"):
+            pytest.skip(f"{name} is not installed: make test EXTRAS=dev,peers")
+
+    return require
 
 
 @pytest.fixture(scope="session")

@@ -25,22 +25,35 @@ BASELINES = {
     "sleec-clusters": ("sleec", {"clusters": 3, "learners": 2, "dimension": 8}),
     "fastxml": ("fastxml", {"trees": 5}),
     "pfastrexml": ("pfastrexml", {"trees": 5}),
+    **{name: (name, {}) for name in ("dismec", "br", "knn", "bonsai")},
+    "parabel": ("parabel", {"max_leaf": 2}),
+    "bonsai-joint": ("bonsai", {"labels_by": "joint", "loss": "logistic", "branches": 2, "max_depth": 4}),
+    "pcc": ("pcc", {"samples": 10}),
+    "annexml": ("annexml", {"learners": 2, "parts": 2, "epochs": 2, "dimension": 20}),
+    "annexml-k-means": ("annexml", {"learners": 2, "parts": 2, "epochs": 2, "partition": "k-means"}),
 }
-VARIANTS = BASELINES | {
-    "popularity": ("popularity", {}),
-    "mlp": ("mlp", QUICK),
-    "nar": ("nar", QUICK),
-    "nar-slots": ("nar", QUICK | {"repair": "slots", "rounds": 2}),
-    "seq2seq": ("seq2seq", QUICK),
-    "seq2seq-lstm-emitted": ("seq2seq", QUICK | {"cell": "lstm", "ranking": "emitted", "order": "rare"}),
-    "seq2seq-continued": ("seq2seq", QUICK | {"ranking": "continued", "order": "random"}),
-    "seq2seq-filled": ("seq2seq", QUICK | {"ranking": "filled", "order": "frequent", "beam": 1}),
-}
+PEERS = {"omikuji": ("omikuji", {}), "napkinxc": ("napkinxc", {}), "napkinxc-br": ("napkinxc", {"model": "br"})}
+VARIANTS = (
+    BASELINES
+    | PEERS
+    | {
+        "popularity": ("popularity", {}),
+        "mlp": ("mlp", QUICK),
+        "nar": ("nar", QUICK),
+        "nar-slots": ("nar", QUICK | {"repair": "slots", "rounds": 2}),
+        "seq2seq": ("seq2seq", QUICK),
+        "seq2seq-lstm-emitted": ("seq2seq", QUICK | {"cell": "lstm", "ranking": "emitted", "order": "rare"}),
+        "seq2seq-continued": ("seq2seq", QUICK | {"ranking": "continued", "order": "random"}),
+        "seq2seq-filled": ("seq2seq", QUICK | {"ranking": "filled", "order": "frequent", "beam": 1}),
+    }
+)
 
 
 @pytest.fixture(params=VARIANTS)
-def model(request):
+def model(request, peer):
     name, params = VARIANTS[request.param]
+    if request.param in PEERS:
+        peer(name)
     return xbench.get_method(name)(**params)
 
 
@@ -63,6 +76,8 @@ def test_every_built_in_method_is_covered():
 def test_a_seed_repeats_whatever_the_form_of_the_input(model, small):
     X, Y, X_test, _ = small
     first = checked_ranking(clone(model).fit(X, Y), X_test, 16, 5)
+    if "omikuji" in model.wraps:
+        pytest.skip("omikuji takes no seed")
     second = checked_ranking(clone(model).fit(X.toarray().astype(int), coo_matrix(Y)), X_test.toarray(), 16, 5)
     assert (first == second).all()
 
@@ -129,7 +144,7 @@ def test_a_model_that_has_learned_nothing_says_so(name, small):
         xbench.get_method(name)(scaling="none").fit(small[0] * 1e-5, small[1])
 
 
-@pytest.mark.parametrize("name", ["ridge", "cplst", "cs", "mlcssp", "leml", "sleec"])
+@pytest.mark.parametrize("name", ["ridge", "cplst", "cs", "mlcssp", "leml", "sleec", "dismec", "pcc"])
 @pytest.mark.parametrize("shape", [(300, 30_000, 20), (3000, 30, 20), (400, 300, 500)], ids=str)
 def test_the_memory_estimate_is_of_the_right_size(name, shape, small):
     data, model = generate(*shape), xbench.get_method(name)()
@@ -183,6 +198,7 @@ def test_a_bad_parameter_is_named(name, params, message, small):
     ("name", "params"),
     [
         *BASELINES.values(),
+        *PEERS.values(),
         ("mlp", {}),
         ("nar", {}),
         ("nar", {"repair": "slots"}),
@@ -190,9 +206,11 @@ def test_a_bad_parameter_is_named(name, params, message, small):
         ("seq2seq", {"cell": "lstm"}),
     ],
 )
-def test_it_learns_from_the_features(name, params, small):
+def test_it_learns_from_the_features(name, params, small, peer):
     X, Y, X_test, Y_test = small
-    if name not in BASELINES:
+    if name in PEERS:
+        peer(name)
+    elif name not in BASELINES:
         params = params | {"width": 64, "dropout": 0.1, "batch_size": 32, "learning_rate": 0.01, "epochs": 10}
 
     def precision(model):

@@ -32,6 +32,9 @@ class Method(BaseEstimator):
     probabilistic: ClassVar[bool] = False
     """Whether the scores are probabilities."""
 
+    wraps: ClassVar[dict[str, str]] = {}
+    """The distributions that do its work, each with the command that installs it. A new version reruns its cells."""
+
     def fit(self, X: Matrix, Y: Matrix) -> Self:
         """Learn from features (rows, features) and 0/1 labels (rows, labels)."""
         raise NotImplementedError(f"{type(self).__name__} must define fit(X, Y)")

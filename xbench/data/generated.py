@@ -12,22 +12,29 @@ BACKGROUND_SHARE = 0.75
 
 
 def generate(
-    n_rows: int, n_features: int, n_labels: int, features_a_row: float = 30, labels_a_row: float = 3, seed: int = 0
+    n_rows: int,
+    n_features: int,
+    n_labels: int,
+    features_a_row: float = 30,
+    labels_a_row: float = 3,
+    seed: int = 0,
+    skew: float = 1,
 ) -> Dataset:
     """Draw a dataset of word counts.
 
     A row has a topic, draws most of its labels from that topic, and draws a quarter of its words from its labels'
-    own words. The two rates count draws, so repeats leave a row with somewhat fewer features and labels.
+    own words. The two rates count draws, so repeats leave a row with somewhat fewer features and labels. With
+    less `skew` the labels' tail is flatter, and more of them occur.
     """
     random = np.random.RandomState(seed)  # unlike Generator's, its stream is the same in every numpy
     n_topics = -(-n_labels // LABELS_A_TOPIC)
 
     label_counts = 1 + random.poisson(max(labels_a_row - 1, 0), n_rows)
     label_rows = np.repeat(np.arange(n_rows), label_counts)
-    topics = _long_tailed(random, n_topics, n_rows)[label_rows]
+    topics = _long_tailed(random, n_topics, n_rows, skew)[label_rows]
     off_topic = random.rand(len(topics)) < OFF_TOPIC_SHARE
-    topics[off_topic] = _long_tailed(random, n_topics, off_topic.sum())
-    labels = (topics * LABELS_A_TOPIC + _long_tailed(random, LABELS_A_TOPIC, len(topics))) % n_labels
+    topics[off_topic] = _long_tailed(random, n_topics, off_topic.sum(), skew)
+    labels = (topics * LABELS_A_TOPIC + _long_tailed(random, LABELS_A_TOPIC, len(topics), skew)) % n_labels
     labels = random.permutation(n_labels)[labels]
 
     word_rows = np.repeat(np.arange(n_rows), 1 + random.poisson(max(features_a_row - 1, 0), n_rows))
@@ -43,7 +50,7 @@ def generate(
     return Dataset(X, Y, format="generated")
 
 
-def _long_tailed(random: np.random.RandomState, n_values: int, size: int) -> np.ndarray:
+def _long_tailed(random: np.random.RandomState, n_values: int, size: int, exponent: float = 1) -> np.ndarray:
     """Values from 0 whose frequencies follow Zipf's law."""
-    weights = 1 / np.arange(1, n_values + 1)
+    weights = 1 / np.arange(1, n_values + 1) ** exponent
     return random.choice(n_values, size, p=weights / weights.sum())

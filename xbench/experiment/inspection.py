@@ -31,6 +31,7 @@ class Question(BaseModel):
 class Answer(BaseModel):
     title: str | None
     declared: list[str]
+    wraps: dict[str, str]
     params: dict[str, Any]
     """The parameters that were set, in their declared types, less those that equal their defaults."""
 
@@ -66,7 +67,8 @@ def _answer(question: Question) -> Answer:
         for name in question.params
         if name in FILLED_BY_HARNESS or repr(checked[name]) != repr(signature[name].default)
     ]
-    return Answer(title=method.title, declared=list(signature), params={name: checked[name] for name in changed})
+    params = {name: checked[name] for name in changed}
+    return Answer(title=method.title, declared=list(signature), wraps=method.wraps, params=params)
 
 
 def _main() -> None:

@@ -77,6 +77,8 @@ class CellJob(Document):
     description: str
     method_file: Path
     source_hash: str
+    libraries: dict[str, str] = {}
+    """The version of each library that the method wraps."""
     params: dict[str, Any]
     depth: int
     threads: int
@@ -88,7 +90,8 @@ class CellJob(Document):
 
     @property
     def key(self) -> str:
-        return content_hash([RUNNER_VERSION, self.split_fingerprint, self.source_hash, self.params, self.depth])
+        code = [RUNNER_VERSION, self.source_hash, self.libraries]
+        return content_hash([code, self.split_fingerprint, self.params, self.depth])
 
     @property
     def path(self) -> Path:

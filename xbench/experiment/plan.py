@@ -13,7 +13,7 @@ from xbench.experiment.config import DatasetConfig, Experiment, MethodConfig
 from xbench.experiment.inspection import Answer, Question, inspect_methods
 from xbench.experiment.jobs import WORK, CellJob, DatasetJob, DatasetRecord, Document, Origin, dataset_folder
 from xbench.experiment.keys import content_hash, source_hash
-from xbench.experiment.registry import find_method
+from xbench.experiment.registry import find_method, wrapped_versions
 
 
 class PlannedDataset(BaseModel):
@@ -41,6 +41,7 @@ class PlannedMethod(BaseModel):
     file: Path
     source_hash: str
     by_dataset: dict[str, Answer] = {}
+    libraries: dict[str, str] = {}
 
 
 class PlannedCell(NamedTuple):
@@ -70,6 +71,7 @@ class Plan(Document):
                     description=f"{method.config.name} on {dataset.config.name}, split {split}",
                     method_file=method.file,
                     source_hash=method.source_hash,
+                    libraries=method.libraries,
                     params=self._params(method.by_dataset[dataset.config.name], dataset, split),
                     depth=self.experiment.keep_top,
                     threads=self.experiment.threads,
@@ -111,6 +113,7 @@ def make_plan(experiment: Experiment, folder: Path) -> Plan:
     ]
     for (method, dataset), answer in zip(pairs, inspect_methods(questions, WORK / "methods"), strict=True):
         method.by_dataset[dataset] = answer
+        method.libraries = wrapped_versions(method.config.name, answer.wraps)
     return Plan(experiment=experiment, datasets=datasets, methods=methods)
 
 

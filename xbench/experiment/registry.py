@@ -1,6 +1,7 @@
 """Finding a method by its id, which is the name of its file."""
 
 import importlib
+import importlib.metadata
 import importlib.util
 import os
 import sys
@@ -26,7 +27,22 @@ def get_method(name: str, plugins: str | os.PathLike[str] | None = None) -> type
     if plugins is None:
         caller = sys._getframe(1).f_globals
         plugins = Path(caller["__file__"]).parent if caller.get("__name__", "").startswith(PLUGIN_PREFIX) else "plugins"
-    return load_method(find_method(name, Path(plugins)))
+    method = load_method(find_method(name, Path(plugins)))
+    wrapped_versions(name, method.wraps)
+    return method
+
+
+def wrapped_versions(name: str, wraps: dict[str, str]) -> dict[str, str]:
+    """The installed version of each distribution that a method wraps."""
+    versions = {}
+    for distribution, install_command in wraps.items():
+        try:
+            versions[distribution] = importlib.metadata.version(distribution)
+        except importlib.metadata.PackageNotFoundError:
+            raise ConfigError(
+                f"method {name} needs {distribution}, which is not installed: {install_command}"
+            ) from None
+    return versions
 
 
 def find_method(name: str, plugins: Path) -> Path:

@@ -15,7 +15,7 @@ from xbench.experiment.jobs import CellJob
 from xbench.experiment.keys import source_hash
 from xbench.experiment.limits import GB, Declined, memory_limit_gb
 from xbench.experiment.provenance import peak_memory_mb, provenance
-from xbench.experiment.registry import load_method
+from xbench.experiment.registry import load_method, wrapped_versions
 from xbench.experiment.stopwatch import timed
 from xbench.matrices import as_labels
 from xbench.method import Method
@@ -27,7 +27,8 @@ logger = logging.getLogger(__name__)
 def run_cell(job: CellJob) -> Cell:
     logger.info("%s", job.description)
     method_class = load_method(job.method_file)
-    if source_hash(job.method_file) != job.source_hash:
+    libraries = wrapped_versions(job.method_file.stem, method_class.wraps)
+    if (source_hash(job.method_file), libraries) != (job.source_hash, job.libraries):
         raise XbenchError(f"the code of {job.method_file.name} has changed since this run started: run it again")
     with np.load(job.splits) as splits:
         X_train, Y_train, X_test = training_and_test_data(load_saved(job.arrays).dataset, split_from(splits, job.split))
@@ -55,6 +56,7 @@ def run_cell(job: CellJob) -> Cell:
     record = {
         "key": job.key,
         "source_hash": job.source_hash,
+        "libraries": job.libraries,
         "split_fingerprint": job.split_fingerprint,
         "params": model.get_params(deep=False),
         "learned": _learned_numbers(model),

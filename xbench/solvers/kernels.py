@@ -44,6 +44,11 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
+def inlined(function: F) -> F:
+    """A part of a kernel that is too small to pay for a call."""
+    return cast(F, numba.njit(forceinline=True, fastmath=FAST_MATH, error_model="numpy")(function))
+
+
 def _compile_alone(dispatcher: Any, signature: Any) -> Any:
     """Of the cells that start together, one compiles a kernel and the others load it."""
     folder = Path(dispatcher.stats.cache_path)
@@ -72,7 +77,8 @@ def in_threads(function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
     """Map over NUMBA_NUM_THREADS threads. No item may depend on another, so the number never changes a result."""
     if numba.get_num_threads() == 1:
         return list(map(function, items))
-    with ThreadPoolExecutor(numba.get_num_threads()) as pool:
+    # The items have all the threads, so a call within one stays on its own.
+    with ThreadPoolExecutor(numba.get_num_threads(), initializer=numba.set_num_threads, initargs=(1,)) as pool:
         return list(pool.map(function, items))
 
 

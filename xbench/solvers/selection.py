@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from xbench.solvers.kernels import Sparse, kernel, over_rows, unpacked
+from xbench.solvers.kernels import Sparse, inlined, kernel, over_rows, unpacked
 
 
 def largest_columns(scores: np.ndarray, k: int) -> np.ndarray:
@@ -50,6 +50,25 @@ def largest(values: np.ndarray, k: int) -> np.ndarray:
             places[found] = place
             found += 1
     return places
+
+
+@inlined
+def offer(best: np.ndarray, best_values: np.ndarray, candidate: int, value: float) -> None:
+    """Insert a candidate into a short list that is kept best first, if it beats the last one."""
+    place = len(best) - 1
+    if not _beats(candidate, value, best[place], best_values[place]):
+        return
+    while place > 0:
+        if not _beats(candidate, value, best[place - 1], best_values[place - 1]):
+            break
+        best[place], best_values[place] = best[place - 1], best_values[place - 1]
+        place -= 1
+    best[place], best_values[place] = candidate, value
+
+
+@inlined
+def _beats(candidate: int, value: float, other: int, other_value: float) -> bool:
+    return (value > other_value) | ((value == other_value) & (candidate < other))
 
 
 @kernel

@@ -1,0 +1,74 @@
+"""The lanes, and the block solver behind DiSMEC, binary relevance, the chains and the label trees."""
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+import xbench
+from xbench.data.generated import generate
+from xbench.solvers.kernels import inlined
+from xbench.solvers.lanes import WIDTH, load, sigmoid, store, zero_table
+from xbench.solvers.ridge import with_bias
+
+EXACT = {"tolerance": 1e-4, "passes": 2000, "threshold": 0}
+
+
+@pytest.fixture(scope="module")
+def data():
+    """Two blocks of labels and part of a third."""
+    return generate(300, 60, 2 * WIDTH + 5, seed=3)
+
+
+def test_a_table_is_aligned_to_cache_lines():
+    assert {zero_table(n_lines).ctypes.data % 64 for n_lines in range(1, 40)} == {0}
+
+
+def test_the_sigmoid_has_five_digits():
+    @inlined
+    def apply(table):
+        for line in range(len(table)):
+            store(table, line, sigmoid(load(table, line)))
+
+    x = np.r_[np.linspace(-20, 20, 50 * WIDTH - 2), -1e30, 1e30].astype(np.float32).reshape(-1, WIDTH)
+    apply(result := x.copy())
+    assert result == pytest.approx(expit(x.clip(-20, 20)), rel=2e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [
+        ("dismec", LinearSVC(C=2, fit_intercept=False, dual=False, tol=1e-8)),
+        ("br", LogisticRegression(C=2, fit_intercept=False, tol=1e-8)),
+    ],
+)
+def test_weights_agree_with_scikit_learn(name, reference, data):
+    X, Y = with_bias(normalize(data.X)).astype(float), data.Y.toarray()
+    seen = np.flatnonzero(Y.any(axis=0))
+    expected = np.array([reference.fit(X, Y[:, label]).coef_[0] for label in seen]).T
+    weights = xbench.get_method(name)(cost=2, **EXACT).fit(data.X, Y).weights_.toarray()
+    assert len(seen) > 2 * WIDTH
+    assert weights[:, seen] == pytest.approx(expected, abs=2e-3)
+
+
+def test_only_the_small_weights_are_dropped(data):
+    full, cut = (xbench.get_method("dismec")(threshold=least).fit(data.X, data.Y).weights_ for least in (0, 0.2))
+    assert 0 < cut.nnz < full.nnz
+    assert np.array_equal(cut.toarray(), np.where(abs(full.toarray()) >= 0.2, full.toarray(), 0))
+
+
+@pytest.mark.parametrize("name", ["dismec", "br", "pcc"])
+def test_a_label_that_no_row_has_ranks_last(name, small):
+    X, Y, X_test, _ = small
+    labels, _ = xbench.get_method(name)().fit(X, np.c_[np.zeros(500), Y.toarray()]).predict_topk(X_test, 17)
+    assert (labels[:, -1] == 0).all()
+
+
+def test_binary_relevance_predicts_the_likelier_than_not(small):
+    model = xbench.get_method("br")().fit(*small[:2])
+    sets = model.predict(small[2])
+    assert sets.nnz
+    assert (sets != csr_array(model.decision_function(small[2]) > 0.5)).nnz == 0

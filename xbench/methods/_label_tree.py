@@ -1,0 +1,66 @@
+"""What Parabel and Bonsai share: everything but the way in which a node's labels are split."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.ranking import Ranked
+from xbench.solvers.label_trees import Splitter, grow_forest
+from xbench.solvers.linear import Loss, Solver
+from xbench.solvers.ridge import with_bias
+from xbench.solvers.scaling import Scaler, Scaling
+from xbench.solvers.tree_search import search
+
+USUAL_COSTS = {"squared_hinge": 1, "logistic": 10}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LabelTree(xbench.Method):
+    """Trees over the labels, with a linear classifier for each child of a node and for each label of a leaf.
+
+    Parameters
+    ----------
+    trees : they differ in the labels from which each split starts
+    loss, cost : a classifier's loss and its weight; "auto" is 1 for the squared hinge and 10 for the logistic loss
+    tolerance, passes : a classifier is fitted until its dual gradient is this small, or for this many passes
+    threshold : weights of smaller magnitude are dropped
+    beam : the nodes that prediction keeps on each level
+    """
+
+    trees: PositiveInt = 3
+    loss: Loss = "squared_hinge"
+    cost: PositiveFloat | Literal["auto"] = "auto"
+    tolerance: PositiveFloat = 0.1
+    passes: PositiveInt = 20
+    threshold: NonNegativeFloat = 0.1
+    beam: PositiveInt = 10
+    scaling: Scaling = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    grid = {"cost": [0.25, 0.5, 1.0, 2.0, 4.0], "scaling": ["auto", "tfidf"]}
+    predict_params = ("beam",)
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        X = with_bias(self.scaler_(X))
+        cost = USUAL_COSTS[self.loss] if self.cost == "auto" else self.cost
+        self.solver_ = Solver.of(self.loss, cost, self.tolerance, self.passes, self.threshold)
+        seeds = np.random.default_rng(self.random_state).integers(2**31 - 1, size=self.trees).tolist()
+        self.forest_ = grow_forest(X, Y, self._splitter(X, Y), self.solver_, seeds)
+        return self
+
+    def _splitter(self, X: csr_array, Y: csr_array) -> Splitter:
+        """`X` is scaled, and its last feature is the bias."""
+        raise NotImplementedError
+
+    def predict_topk(self, X: Matrix, k: int = 5) -> Ranked:
+        """Only the labels of the leaves that the beams reach are ranked."""
+        X = with_bias(self._scaled(X))
+        self._check_params()
+        return search(self.forest_, X, self.solver_.logistic, self.beam, k)

@@ -1,0 +1,135 @@
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.ranking import PADDING, row_batches
+from xbench.solvers.clustering import k_means
+from xbench.solvers.kernels import in_threads, one_blas_thread, unpacked
+from xbench.solvers.neighbour_learning import Schedule, learn_embedding, learn_partition
+from xbench.solvers.neighbours import nearest_rows, votes
+from xbench.solvers.products import product
+from xbench.solvers.scaling import Scaler, Scaling
+from xbench.solvers.selection import largest_columns
+
+ROWS_A_PART = 6000
+
+
+class Part(NamedTuple):
+    features: np.ndarray  # those that occur in it
+    projection: np.ndarray  # (its features, dimension)
+    embeddings: np.ndarray  # (its rows, dimension), at unit length
+    rows: np.ndarray
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AnnexML(xbench.Method):
+    """Nearest neighbours in embeddings that are learned to keep the graph of like label sets (Tagami 2017).
+
+    Parameters
+    ----------
+    learners : how many partitions, each with its embeddings, vote
+    parts : "auto" is one for each 6000 rows
+    partition : the parts are "learned" from the graph, or come from "k-means" on the features
+    positives, negatives : a row is drawn to this many rows of the most similar labels, and from this many random ones
+    dimension, gamma : the size of the embedding, and the factor on its cosines in the softmax
+    epochs, step : for both stages
+    l1 : the penalty on the partition's planes
+    neighbours : how many training rows vote in each learner
+    """
+
+    learners: PositiveInt = 15
+    parts: PositiveInt | Literal["auto"] = "auto"
+    partition: Literal["learned", "k-means"] = "learned"
+    positives: PositiveInt = 10
+    negatives: PositiveInt = 10
+    dimension: PositiveInt = 50
+    gamma: Annotated[float, Field(gt=0, le=300)] = 10.0
+    epochs: PositiveInt = 10
+    step: PositiveFloat = 0.1
+    l1: NonNegativeFloat = 4.0
+    neighbours: PositiveInt = 10
+    scaling: Scaling = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    title = "AnnexML"
+    grid = {"neighbours": [5, 10, 25, 50], "dimension": [50, 100], "epochs": [3, 10]}
+    predict_params = ("neighbours",)
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, self.Y_ = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        seeds = np.random.default_rng(self.random_state).integers(2**31 - 1, size=self.learners).tolist()
+        self.learners_ = in_threads(partial(self._learn, self.scaler_(X), self._positives(self.Y_)), seeds)
+        return self
+
+    def _learn(self, X: csr_array, positives: np.ndarray, seed: int) -> tuple[csr_array, list[Part]]:
+        random = np.random.RandomState(seed)
+        schedule = Schedule(int(self.negatives), int(self.epochs), float(self.step), seed)
+        planes = self._planes(X, positives, schedule, random)
+        used, homes = np.unique(product(X, planes).argmax(axis=1), return_inverse=True)
+        parts = []
+        for rows in (np.flatnonzero(homes == home) for home in range(len(used))):
+            features = np.union1d(X[rows].indices, [0])  # never none
+            own = X[rows][:, features]
+            reach = 1 / np.sqrt(max(own.nnz / len(rows), 1))
+            start = random.uniform(-reach, reach, (len(features), self.dimension)).astype(np.float32)
+            own_positives = self._positives(self.Y_[rows]) if len(used) > 1 else positives
+            projection = learn_embedding(unpacked(own), own_positives, start, float(self.gamma), schedule)
+            parts.append(Part(features, projection, normalize(product(own, projection)), rows))
+        return planes[:, used], parts
+
+    def _planes(
+        self, X: csr_array, positives: np.ndarray, schedule: Schedule, random: np.random.RandomState
+    ) -> csr_array:
+        """As (features, parts). A row belongs to the part whose plane scores it highest."""
+        n_parts = min(self._n_parts(X), X.shape[0])
+        if self.partition == "k-means":
+            return csr_array(normalize(k_means(X, n_parts, self.epochs, random)).T)
+        planes = X[random.choice(X.shape[0], n_parts, replace=False)].toarray()
+        if n_parts > 1:
+            learn_partition(unpacked(X), positives, planes, float(self.l1), schedule)
+        return csr_array(planes.T)
+
+    def _positives(self, Y: csr_array) -> np.ndarray:
+        """For each row, the other rows with the largest |Y_i ∩ Y_j| / (|Y_i| |Y_j|), padded."""
+        rows, _ = nearest_rows(Y, normalize(Y, norm="l1").T.tocsr(), self.positives + 1)
+        is_own = rows == np.arange(len(rows))[:, None]
+        last = np.argsort(is_own, axis=1, kind="stable")[:, : self.positives]
+        return np.take_along_axis(np.where(is_own, PADDING, rows), last, axis=1)
+
+    @one_blas_thread()
+    def decision_function(self, X: Matrix) -> csr_array:
+        """Return each label's share of the votes."""
+        X = self._scaled(X)
+        self._check_params()
+        voters = np.hstack(in_threads(partial(self._voters, X), self.learners_))
+        return votes(voters, np.ones(voters.shape, np.float32), self.Y_) / voters.shape[1]
+
+    def _voters(self, X: csr_array, learner: tuple[csr_array, list[Part]]) -> np.ndarray:
+        planes, parts = learner
+        homes = product(X, planes).argmax(axis=1)
+        voters = np.full((X.shape[0], min(self.neighbours, self.Y_.shape[0])), PADDING, dtype=np.int32)
+        for home, part in enumerate(parts):
+            rows = np.flatnonzero(homes == home)
+            for batch in row_batches(len(rows), len(part.rows)):
+                points = product(X[rows[batch]][:, part.features], part.projection)
+                nearest = largest_columns(points @ part.embeddings.T, self.neighbours)
+                voters[rows[batch], : nearest.shape[1]] = part.rows[nearest]
+        return voters
+
+    def _n_parts(self, X: csr_array) -> int:
+        return max(1, X.shape[0] // ROWS_A_PART) if self.parts == "auto" else self.parts
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        n_parts = self._n_parts(X)
+        features_a_part = len(np.unique(X[::n_parts].indices))
+        learner = 4 * self.dimension * (n_parts * features_a_part + X.shape[0])
+        at_once = 24 * self.dimension * features_a_part + 16 * n_parts * X.shape[1] + 48 * X.nnz
+        return self.learners * learner + at_once

@@ -1,0 +1,32 @@
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import PositiveFloat
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit
+
+from xbench.matrices import Matrix
+from xbench.methods.dismec import DiSMEC
+from xbench.ranking import row_batches
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BinaryRelevance(DiSMEC):
+    """One logistic regression a label. The parameters are DiSMEC's."""
+
+    cost: PositiveFloat = 10.0
+
+    title = "BR"
+    grid = {"cost": [1.0, 3.0, 10.0, 30.0], "scaling": ["auto", "tfidf"]}
+    probabilistic = True
+    loss = "logistic"
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        """In float64, since float32 would round the likeliest labels to a tie at 1."""
+        return expit(super().decision_function(X), dtype=np.float64)
+
+    def predict(self, X: Matrix) -> csr_array:
+        """Return the labels that are likelier than not, as a 0/1 matrix."""
+        X = self._test_data(X)
+        batches = row_batches(X.shape[0], self.n_labels_) or [slice(0)]
+        return vstack([csr_array(self.decision_function(X[rows]) > 0.5, dtype=np.float32) for rows in batches], "csr")

@@ -1,0 +1,57 @@
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.solvers.linear import Loss, Solver
+from xbench.solvers.one_vs_all import fit_one_vs_all, one_vs_all_bytes
+from xbench.solvers.products import product
+from xbench.solvers.ridge import with_bias
+from xbench.solvers.scaling import Scaler, Scaling
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class DiSMEC(xbench.Method):
+    """One squared-hinge classifier a label, with its small weights dropped (Babbar and Schölkopf 2017).
+
+    Parameters
+    ----------
+    cost : the weight of the loss against the squared weights
+    tolerance, passes : a classifier is fitted until its dual gradient is this small, or for this many passes
+    threshold : weights of smaller magnitude are dropped
+    """
+
+    cost: PositiveFloat = 1.0
+    tolerance: PositiveFloat = 0.1
+    passes: PositiveInt = 100
+    threshold: NonNegativeFloat = 0.01
+    scaling: Scaling = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    title = "DiSMEC"
+    grid = {"cost": [0.25, 0.5, 1.0, 2.0, 4.0], "scaling": ["auto", "tfidf"]}
+    loss: ClassVar[Loss] = "squared_hinge"
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        seed = int(np.random.default_rng(self.random_state).integers(2**31))
+        self.weights_ = fit_one_vs_all(with_bias(self.scaler_(X)), Y, self._solver(), seed)
+        self.unseen_ = np.flatnonzero(np.bincount(Y.indices, minlength=Y.shape[1]) == 0)
+        return self
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        """A label that no training row has comes last."""
+        outputs = product(with_bias(self._scaled(X)), self.weights_)
+        outputs[:, self.unseen_] = np.finfo(np.float32).min
+        return outputs
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        return one_vs_all_bytes(with_bias(Scaler(self.scaling, X)(X)), Y, self._solver())
+
+    def _solver(self) -> Solver:
+        return Solver.of(self.loss, self.cost, self.tolerance, self.passes, self.threshold)

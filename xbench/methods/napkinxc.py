@@ -1,0 +1,76 @@
+import ctypes
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numba
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array, csr_matrix
+
+from xbench.methods._peer import INSTALL, Peer
+
+LOSSES = {
+    "logistic": {"loss": "log", "liblinear_solver": "L2R_LR_DUAL"},
+    "squared_hinge": {"loss": "squaredHinge", "liblinear_solver": "L2R_L2LOSS_SVC_DUAL"},
+}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NapkinXC(Peer):
+    """Marek Wydmuch's C++ library. The defaults are its own, and give one probabilistic label tree.
+
+    Parameters
+    ----------
+    model : a label tree ("plt"), or one classifier a label ("br")
+    branches : the children of a node in the tree
+    max_leaf, loss, cost, threshold : as for Parabel
+    """
+
+    model: Literal["plt", "br"] = "plt"
+    branches: Annotated[int, Field(ge=2)] = 2
+    max_leaf: PositiveInt = 100
+    loss: Literal["logistic", "squared_hinge"] = "logistic"
+    cost: PositiveFloat = 10.0
+    threshold: NonNegativeFloat = 0.1
+    random_state: NonNegativeInt | None = 0
+
+    title = "napkinXC"
+    grid = {"cost": [1.0, 3.0, 10.0, 30.0], "scaling": ["auto", "tfidf"]}
+    wraps = {"napkinxc": INSTALL}
+
+    def _train(self, X: csr_array, Y: csr_array, folder: Path) -> Any:
+        model = self.untrained(folder)
+        # Its own seed only reaches the tree. The solver draws from the C library's generator.
+        ctypes.CDLL(None).srand(model.get_params()["seed"])
+        model.fit(csr_matrix(X), label_lists(Y))
+        model.load()
+        return model
+
+    def _load(self, folder: Path) -> Any:
+        model = self.untrained(folder)
+        model.load()
+        return model
+
+    def _rank(self, X: csr_array, k: int) -> list[list[tuple[int, float]]]:
+        return self.model_.predict_proba(csr_matrix(X), top_k=k)
+
+    def untrained(self, folder: Path) -> Any:
+        """The library's own estimator, with these parameters."""
+        from napkinxc.models import BR, PLT
+
+        settings = {
+            **LOSSES[self.loss],
+            "liblinear_c": float(self.cost),
+            "weights_threshold": float(self.threshold),
+            "seed": int(np.random.default_rng(self.random_state).integers(2**31)),
+            "threads": numba.get_num_threads(),
+        }
+        if self.model == "br":
+            return BR(str(folder), **settings)
+        return PLT(str(folder), arity=int(self.branches), max_leaves=int(self.max_leaf), **settings)
+
+
+def label_lists(Y: csr_array) -> list[list[int]]:
+    return [Y.indices[start:end].tolist() for start, end in pairwise(Y.indptr)]

@@ -1,0 +1,78 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numba
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array
+from sklearn.datasets import dump_svmlight_file
+
+from xbench.methods._peer import INSTALL, Peer
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Omikuji(Peer):
+    """Tom Dong's Rust library of label trees. The defaults are its own, and give Parabel. It takes no seed.
+
+    Parameters
+    ----------
+    branches, balanced, max_depth : the shape of a tree; 100, False and 3 give Bonsai
+    trees, max_leaf, loss, cost, threshold, beam : as for Parabel
+    """
+
+    trees: PositiveInt = 3
+    branches: Annotated[int, Field(ge=2)] = 2
+    balanced: bool = True
+    max_depth: PositiveInt = 20
+    max_leaf: Annotated[int, Field(ge=2)] = 100
+    loss: Literal["squared_hinge", "logistic"] = "squared_hinge"
+    cost: PositiveFloat = 1.0
+    threshold: NonNegativeFloat = 0.1
+    beam: PositiveInt = 10
+
+    title = "Omikuji"
+    grid = {"cost": [0.25, 0.5, 1.0, 2.0, 4.0], "scaling": ["auto", "tfidf"]}
+    predict_params = ("beam",)
+    wraps = {"omikuji": INSTALL}
+
+    def _train(self, X: csr_array, Y: csr_array, folder: Path) -> Any:
+        import omikuji
+
+        settings = omikuji.Model.default_hyper_param()
+        settings.n_trees, settings.min_branch_size, settings.max_depth = self.trees, self.max_leaf, self.max_depth
+        settings.cluster_k, settings.cluster_balanced = self.branches, self.balanced
+        settings.linear_loss_type = (omikuji.LossType.LOG if self.loss == "logistic" else omikuji.LossType.HINGE).value
+        settings.linear_c, settings.linear_weight_threshold = self.cost, self.threshold
+        write_rows(X, Y, data := folder / "train.txt")
+        model = omikuji.Model.train_on_data(str(data), settings, numba.get_num_threads())
+        data.unlink()
+        return _ready(model)
+
+    def _save(self, folder: Path) -> None:
+        if not any(folder.iterdir()):
+            self.model_.save(str(folder))
+
+    def _load(self, folder: Path) -> Any:
+        import omikuji
+
+        return _ready(omikuji.Model.load(str(folder)))
+
+    def _rank(self, X: csr_array, k: int) -> Iterator[list[tuple[int, float]]]:
+        for start, end in pairwise(X.indptr):
+            entries = zip(X.indices[start:end].tolist(), X.data[start:end].tolist(), strict=True)
+            yield self.model_.predict(entries, self.beam, k)
+
+
+def write_rows(X: csr_array, Y: csr_array, path: Path) -> None:
+    """It trains from a file alone."""
+    with path.open("wb") as file:
+        file.write(f"{X.shape[0]} {X.shape[1]} {Y.shape[1]}\n".encode())
+        dump_svmlight_file(X, Y, file, multilabel=True)
+
+
+def _ready(model: Any) -> Any:
+    model.init_prediction_thread_pool(numba.get_num_threads())
+    model.densify_weights()  # as its command line does
+    return model

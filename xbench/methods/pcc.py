@@ -1,0 +1,89 @@
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from scipy.sparse import csr_array, vstack
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.ranking import row_batches
+from xbench.solvers.chains import fit_chain, likeliest_sets, sampled_marginals
+from xbench.solvers.linear import Solver
+from xbench.solvers.one_vs_all import one_vs_all_bytes
+from xbench.solvers.products import product
+from xbench.solvers.ridge import with_bias
+from xbench.solvers.scaling import Scaler, Scaling
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ClassifierChain(xbench.Method):
+    """One logistic regression a label, given the labels before it (Dembczyński, Cheng and Hüllermeier 2010).
+
+    Parameters
+    ----------
+    order : "frequent" labels first, "rare" first, by number ("default"), or in one "random" order
+    samples : the chains that are drawn to estimate each label's marginal probability, by which it is ranked
+    beam : the width of the search for the likeliest set; 1 is greedy
+    cost, tolerance, passes, threshold : as for binary relevance
+    """
+
+    order: Literal["frequent", "rare", "default", "random"] = "frequent"
+    samples: PositiveInt = 100
+    beam: PositiveInt = 10
+    cost: PositiveFloat = 10.0
+    tolerance: PositiveFloat = 0.1
+    passes: PositiveInt = 100
+    threshold: NonNegativeFloat = 0.01
+    scaling: Scaling = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    title = "PCC"
+    grid = {"cost": [1.0, 3.0, 10.0, 30.0], "order": ["frequent", "rare", "default"]}
+    predict_params = ("samples", "beam")
+    probabilistic = True
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        self.scaler_ = Scaler(self.scaling, X)
+        random, counts = np.random.default_rng(self.random_state), np.bincount(Y.indices, minlength=Y.shape[1])
+        seen = np.flatnonzero(counts)
+        priority = {
+            "frequent": -counts[seen],
+            "rare": counts[seen],
+            "default": seen,
+            "random": random.random(len(seen)),
+        }
+        self.chain_, self.seed_ = seen[np.argsort(priority[self.order], kind="stable")], int(random.integers(2**31))
+        self.weights_, self.links_ = fit_chain(
+            with_bias(self.scaler_(X)), Y[:, self.chain_], self._solver(), self.seed_
+        )
+        return self
+
+    def decision_function(self, X: Matrix) -> np.ndarray:
+        """Return marginal probabilities: those along the likeliest path would not be. An unseen label's is 0."""
+        return self._by_label(sampled_marginals(self._logits(X), self.links_, self.samples, self.seed_))
+
+    def predict(self, X: Matrix) -> csr_array:
+        """Return the likeliest label sets that the beam finds, as a 0/1 matrix."""
+        X = self._test_data(X)
+        batches = row_batches(X.shape[0], self.n_labels_) or [slice(0)]
+        sets = (likeliest_sets(self._logits(X[rows]), self.links_, self.beam) for rows in batches)
+        return vstack([csr_array(self._by_label(batch)) for batch in sets], format="csr")
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        links = 4 * len(np.unique(Y.indices)) ** 2
+        return links + one_vs_all_bytes(with_bias(Scaler(self.scaling, X)(X)), Y, self._solver())
+
+    def _logits(self, X: Matrix) -> np.ndarray:
+        X = with_bias(self._scaled(X))
+        self._check_params()
+        return product(X, self.weights_)
+
+    def _by_label(self, by_place: np.ndarray) -> np.ndarray:
+        values = np.zeros((len(by_place), self.n_labels_), dtype=np.float32)
+        values[:, self.chain_] = by_place
+        return values
+
+    def _solver(self) -> Solver:
+        return Solver.of("logistic", self.cost, self.tolerance, self.passes, self.threshold)

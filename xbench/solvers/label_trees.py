@@ -1,0 +1,150 @@
+"""Growing trees over the labels, with a linear classifier for each child of a node and for each label of a leaf."""
+
+from array import array
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xbench.solvers.kernels import Sparse, in_threads, inlined, kernel, unpacked
+from xbench.solvers.linear import Solver, fit_classifiers
+
+NODES_AT_ONCE = 1024  # their weights are held twice until they are stored
+
+
+class Forest(NamedTuple):
+    """Nodes are numbered level by level, so the first are the roots."""
+
+    n_trees: int
+    is_leaf: np.ndarray
+    first_classifiers: np.ndarray
+    """Node n has the classifiers from first_classifiers[n] up to first_classifiers[n + 1]."""
+    targets: np.ndarray
+    """The child that each classifier stands for, or in a leaf the label."""
+    weights: Sparse
+    """(classifiers, features)"""
+
+
+class Node(NamedTuple):
+    labels: np.ndarray
+    depth: int
+    seed: int
+
+
+class NodeData(NamedTuple):
+    """The rows that have one of a node's labels. They and their features are numbered afresh."""
+
+    X: Sparse
+    features: np.ndarray
+    """The usual number of each feature."""
+    label_rows: Sparse
+
+
+Splitter: TypeAlias = Callable[[Node, NodeData], np.ndarray | None]
+"""Gives each of a node's labels a child, numbered from 0 with none left out, or gives None for a leaf."""
+
+
+def grow_forest(X: csr_array, Y: csr_array, split: Splitter, solver: Solver, seeds: list[int]) -> Forest:
+    """One tree a seed, over the labels that occur."""
+    by_label = Y.T.tocsr()
+    rows, label_rows = unpacked(X), unpacked(by_label)
+
+    def grow(node: Node) -> tuple[list[Node], Sparse]:
+        data = NodeData(*_restrict(rows, X.shape[1], label_rows, node.labels))
+        homes = split(node, data)
+        children = [] if homes is None else _children(node, homes)
+        return children, _fit_node(*data, np.arange(len(node.labels)) if homes is None else homes, solver, node.seed)
+
+    seen = np.flatnonzero(np.diff(by_label.indptr))
+    nodes, store = [Node(seen, 0, seed) for seed in seeds if len(seen)], _Store()
+    while waiting := nodes[len(store) : len(store) + NODES_AT_ONCE]:
+        for node, (children, weights) in zip(waiting, in_threads(grow, waiting), strict=True):
+            targets = np.arange(len(nodes), len(nodes) + len(children)) if children else node.labels
+            store.append(not children, targets, weights)
+            nodes += children
+    return store.forest(n_trees=len(seeds) if len(seen) else 0)
+
+
+def _children(node: Node, homes: np.ndarray) -> list[Node]:
+    seeds = [(node.seed * 48271 + 16807 * (home + 1)) % (2**31 - 1) for home in range(homes.max() + 1)]
+    return [Node(node.labels[homes == home], node.depth + 1, seed) for home, seed in enumerate(seeds)]
+
+
+class _Store:
+    """Python's arrays grow in place, where joining NumPy's at the end would need room for two forests."""
+
+    def __init__(self) -> None:
+        self.is_leaf, self.first_classifiers, self.targets = array("b"), array("q", [0]), array("q")
+        self.starts, self.columns, self.values = array("q", [0]), array("I"), array("f")
+
+    def __len__(self) -> int:
+        return len(self.is_leaf)
+
+    def append(self, is_leaf: bool, targets: np.ndarray, weights: Sparse) -> None:
+        self.is_leaf.append(is_leaf)
+        self.first_classifiers.append(len(self.targets) + len(targets))
+        self.targets.frombytes(targets.astype(np.int64).tobytes())
+        self.starts.frombytes((len(self.values) + weights[0][1:]).tobytes())
+        self.columns.frombytes(weights[1].data.cast("B"))
+        self.values.frombytes(weights[2].data.cast("B"))
+
+    def forest(self, n_trees: int) -> Forest:
+        weights = np.asarray(self.starts, np.int64), np.asarray(self.columns), np.asarray(self.values)
+        first_classifiers, targets = np.asarray(self.first_classifiers, np.int64), np.asarray(self.targets, np.int64)
+        return Forest(n_trees, np.asarray(self.is_leaf, bool), first_classifiers, targets, weights)
+
+
+@kernel
+def _restrict(X: Sparse, n_features: int, label_rows: Sparse, labels: np.ndarray) -> tuple[Sparse, np.ndarray, Sparse]:
+    label_rows, rows = _renumbered(label_rows, labels, len(X[0]) - 1)
+    X, features = _renumbered(X, rows, n_features)
+    return X, features, label_rows
+
+
+@inlined
+def _renumbered(matrix: Sparse, rows: np.ndarray, n_columns: int) -> tuple[Sparse, np.ndarray]:
+    """`matrix[rows]` with its columns numbered as they are met, and the old number of each."""
+    starts, columns, values = matrix
+    new_starts = np.zeros(len(rows) + 1, dtype=np.int64)
+    for place, row in enumerate(rows):
+        new_starts[place + 1] = new_starts[place] + starts[row + 1] - starts[row]
+    new_columns, new_values = np.empty(new_starts[-1], dtype=np.uint32), np.empty(new_starts[-1], dtype=np.float32)
+    # A number counts only if `met` confirms it, so a small node need not clear an array of all columns.
+    numbers, met = np.empty(n_columns, dtype=np.uint32), np.empty(min(n_columns, new_starts[-1]) + 1, dtype=np.uint32)
+    n_met, new_entry = np.uint32(0), 0
+    for row in rows:
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            column = met[n_met] = columns[entry]
+            number = min(numbers[column], n_met)
+            number = numbers[column] = number if met[number] == column else n_met
+            n_met = np.uint32(n_met + (number == n_met))
+            new_columns[new_entry], new_values[new_entry] = number, values[entry]
+            new_entry += 1
+    return (new_starts, new_columns, new_values), met[:n_met]
+
+
+@kernel
+def _fit_node(
+    X: Sparse, features: np.ndarray, label_rows: Sparse, homes: np.ndarray, solver: Solver, seed: int
+) -> Sparse:
+    """A classifier for each home, whose positives are the rows of the labels in it."""
+    starts, columns, values = fit_classifiers(X, len(features), _merged(label_rows, homes), solver, seed, 0)
+    for entry in range(len(columns)):
+        columns[entry] = features[columns[entry]]
+    return starts, columns, values
+
+
+@inlined
+def _merged(label_rows: Sparse, homes: np.ndarray) -> Sparse:
+    """Each home's rows, with repeats."""
+    starts, rows, ones = label_rows
+    ends = np.zeros(homes.max() + 2, dtype=np.int64)
+    for label, home in enumerate(homes):
+        ends[home] += starts[label + 1] - starts[label]
+    ends, merged = np.cumsum(ends), np.empty(len(rows), dtype=np.uint32)
+    for label, home in enumerate(homes):
+        for row in rows[starts[label] : starts[label + 1]]:
+            ends[home] -= 1
+            merged[ends[home]] = row
+    return ends, merged, ones

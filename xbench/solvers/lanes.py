@@ -1,0 +1,169 @@
+"""Sixteen float32 values as one value inside a kernel, with + − × / that also take a plain number.
+
+numba vectorises a loop over an array, but stores and reloads its sums at every step. Lanes stay in registers. They are
+an LLVM vector, which compiles to whatever the processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from xbench.solvers.kernels import Sparse, inlined, kernel
+
+WIDTH = 16
+"""Also one cache line."""
+
+Lanes: TypeAlias = Any
+Table: TypeAlias = np.ndarray
+"""A float32 array of (lines, WIDTH), from `zero_table`."""
+
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_FLAGS = ("contract", "nsz")
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes_type: _LanesType) -> None:
+        super().__init__(manager, lanes_type, _VECTOR)
+
+
+_LANES = _LanesType()
+
+
+def _as_vector(context: Any, builder: Any, value: Any, value_type: Any) -> Any:
+    if value_type == _LANES:
+        return value
+    first = builder.insert_element(_VECTOR(None), context.cast(builder, value, value_type, types.float32), _index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+def _index(number: int) -> Any:
+    return ir.IntType(32)(number)
+
+
+def _define(function: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) -> None:
+    """Let a function of two arguments work on lanes."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return emit(builder, *map(partial(_as_vector, context, builder), arguments, signature.args))
+
+    type_callable(function)(lambda _: lambda left, right: _LANES if _LANES in (left, right) else None)
+    for pair in ((_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES)):
+        lower_builtin(function, *pair)(lower)
+
+
+def _choose(comparison: str, builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(comparison, left, right), left, right)
+
+
+for _function, _instruction in {
+    operator.add: ir.IRBuilder.fadd,
+    operator.iadd: ir.IRBuilder.fadd,
+    operator.sub: ir.IRBuilder.fsub,
+    operator.isub: ir.IRBuilder.fsub,
+    operator.mul: ir.IRBuilder.fmul,
+    operator.truediv: ir.IRBuilder.fdiv,
+}.items():
+    _define(_function, partial(_instruction, flags=_FLAGS))
+_define(np.maximum, partial(_choose, ">"))
+_define(np.minimum, partial(_choose, "<"))
+
+
+def _call(name: str, result: Any, builder: Any, *arguments: Any) -> Any:
+    function_type = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = get_or_insert_function(builder.module, function_type, f"llvm.{name}.v{WIDTH}f32")
+    return builder.call(function, arguments, fastmath=("nnan", "reassoc", *_FLAGS))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    table = context.make_array(signature.args[0])(context, builder, arguments[0])
+    line = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.gep(builder.bitcast(table.data, _VECTOR.as_pointer()), [line])
+
+
+@intrinsic
+def load(_: Any, table: Any, line: Any) -> Any:
+    """`table[line]`."""
+    return _LANES(table, line), lambda *call: call[1].load(_address(*call), align=4)
+
+
+@intrinsic
+def store(_: Any, table: Any, line: Any, lanes: Any) -> Any:
+    """`table[line] = lanes`."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        value = _as_vector(context, builder, arguments[2], lanes)
+        builder.store(value, _address(context, builder, signature, arguments), align=4)
+
+    return types.none(table, line, lanes), lower
+
+
+@intrinsic
+def filled(_: Any, number: Any) -> Any:
+    return _LANES(number), lambda context, builder, _, arguments: _as_vector(context, builder, arguments[0], number)
+
+
+@intrinsic
+def square_root(_: Any, lanes: Any) -> Any:
+    return _LANES(lanes), lambda _, builder, __, arguments: _call("sqrt", _VECTOR, builder, *arguments)
+
+
+@intrinsic
+def highest(_: Any, lanes: Any) -> Any:
+    reduce = partial(_call, "vector.reduce.fmax", ir.FloatType())
+    return types.float32(lanes), lambda _, builder, __, arguments: reduce(builder, *arguments)
+
+
+@inlined
+def sigmoid(x: Lanes) -> Lanes:
+    """To five digits, for |x| up to 20, and constant beyond. A series for exp(−x / 32) is squared five times."""
+    small = np.minimum(np.maximum(x, -20), 20) * (-1 / 32)
+    power = filled(1)
+    for order in range(8, 0, -1):
+        power = power * (small * (1 / order)) + 1
+    for _ in range(5):
+        power = power * power
+    return 1 / (1 + power)
+
+
+@inlined
+def row_times(X: Sparse, row: int, table: Table) -> Lanes:
+    """`X[row] @ table`."""
+    starts, columns, values = X
+    entry, end, one = np.uint64(starts[row]), np.uint64(starts[row + 1]), np.uint64(1)
+    even, odd = filled(0), filled(0)  # two sums, so that neither waits for the other
+    while entry + one < end:
+        even += values[entry] * load(table, columns[entry])
+        odd += values[entry + one] * load(table, columns[entry + one])
+        entry += one + one
+    if entry < end:
+        even += values[entry] * load(table, columns[entry])
+    return even + odd
+
+
+@inlined
+def add_outer(table: Table, X: Sparse, row: int, lanes: Lanes) -> None:
+    """`table += np.outer(X[row], lanes)`."""
+    starts, columns, values = X
+    for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+        store(table, columns[entry], load(table, columns[entry]) + values[entry] * lanes)
+
+
+@kernel
+def zero_table(n_lines: int) -> Table:
+    """Each line is aligned to a cache line."""
+    room = np.zeros((n_lines + 1) * WIDTH, dtype=np.float32)
+    first = -np.int64(room.ctypes.data // np.uint64(4)) % WIDTH
+    return room[first : first + n_lines * WIDTH].reshape((n_lines, WIDTH))

@@ -1,0 +1,150 @@
+"""Beam search through a forest of label trees.
+
+A batch of rows goes down level by level, so that each node's weights are laid out once for all the rows that reach it.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from scipy.sparse import csr_array
+
+from xbench.ranking import PADDING, Ranked, padded
+from xbench.solvers.kernels import Sparse, in_threads, inlined, kernel, unpacked
+from xbench.solvers.label_trees import Forest
+from xbench.solvers.lanes import WIDTH, Table, row_times, store, zero_table
+from xbench.solvers.selection import offer
+
+SCORES_A_BATCH = 2**25
+
+
+class Beams(NamedTuple):
+    """For each row in turn, and in it for each tree, `width` slots."""
+
+    nodes: np.ndarray
+    log_scores: np.ndarray
+    width: int
+
+
+def search(forest: Forest, X: csr_array, logistic: bool, beam: int, k: int) -> Ranked:
+    """Rank labels by the mean, over the trees, of the product of the scores on the way to them."""
+    labels, scores = padded(X.shape[0], k)
+    if forest.n_trees == 0 or X.shape[0] == 0:
+        return labels, scores
+    sizes = np.diff(forest.first_classifiers)
+    beam = min(int(beam), int(forest.is_leaf.sum()))
+    scores_a_row = forest.n_trees * int(np.sort(sizes)[-beam:].sum())
+    n_batches = -(-X.shape[0] * scores_a_row // (SCORES_A_BATCH * numba.get_num_threads())) * numba.get_num_threads()
+    edges = np.linspace(0, X.shape[0], n_batches + 1).astype(int)
+    n_labels = int(forest.targets.max()) + 1
+
+    def search_batch(batch: slice) -> None:
+        rows, table = unpacked(X[batch]), zero_table(X.shape[1])
+        nodes = np.full((batch.stop - batch.start, forest.n_trees, beam), PADDING, dtype=np.int32)
+        nodes[:, :, 0] = np.arange(forest.n_trees)
+        beams = Beams(nodes.ravel(), np.zeros(nodes.size, dtype=np.float32), beam)
+        while len((children := _score_nodes(forest, rows, beams, table, logistic, False))[1]):
+            _go_down(forest, beams, *children)
+        leaf_scores = _score_nodes(forest, rows, beams, table, logistic, True)
+        _rank_labels(forest, beams, *leaf_scores, n_labels, labels[batch], scores[batch])
+
+    in_threads(search_batch, map(slice, edges[:-1], edges[1:]))
+    return labels, scores
+
+
+@kernel
+def _score_nodes(
+    forest: Forest, X: Sparse, beams: Beams, table: Table, logistic: bool, leaves: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Log scores for the classifiers of the beams' leaves, or of their other nodes, and where each slot's start."""
+    slots_a_row, nodes, log_scores = forest.n_trees * beams.width, beams.nodes, beams.log_scores
+    starts, visits = np.zeros(len(nodes) + 1, dtype=np.int64), np.zeros(len(forest.is_leaf) + 1, dtype=np.int64)
+    for slot, node in enumerate(nodes):
+        starts[slot + 1] = starts[slot]
+        if node != PADDING and forest.is_leaf[node] == leaves:
+            starts[slot + 1] += forest.first_classifiers[node + 1] - forest.first_classifiers[node]
+            visits[node] += 1
+    visits = np.cumsum(visits)
+    by_node = np.empty(visits[-1], dtype=np.int64)
+    for slot in range(len(nodes) - 1, -1, -1):
+        if starts[slot + 1] > starts[slot]:
+            visits[nodes[slot]] -= 1
+            by_node[visits[nodes[slot]]] = slot
+
+    results, line = np.empty(starts[-1], dtype=np.float32), zero_table(1)
+    for node in range(len(forest.is_leaf)):
+        if visits[node + 1] == visits[node]:
+            continue
+        first, last = forest.first_classifiers[node], forest.first_classifiers[node + 1]
+        for block in range(first, last, WIDTH):
+            count = min(WIDTH, last - block)
+            _lay_out(table, forest.weights, block, count, np.float32(1))
+            for slot in by_node[visits[node] : visits[node + 1]]:
+                output = row_times(X, slot // slots_a_row, table)
+                shortfall = np.maximum(1 - output, 0)
+                store(line, 0, output if logistic else log_scores[slot] - shortfall * shortfall)
+                start = np.uint64(starts[slot] + block - first)
+                for lane in range(np.uint64(count)):
+                    results[start + lane] = line[0, lane]
+                if logistic:
+                    for lane in range(count):
+                        results[start + np.uint64(lane)] = log_scores[slot] - np.logaddexp(
+                            np.float32(0), -line[0, lane]
+                        )
+            _lay_out(table, forest.weights, block, count, np.float32(0))
+    return starts, results
+
+
+@inlined
+def _lay_out(table: Table, weights: Sparse, first: int, count: int, factor: np.float32) -> None:
+    starts, columns, values = weights
+    for lane in range(count):
+        for entry in range(np.uint64(starts[first + lane]), np.uint64(starts[first + lane + 1])):
+            table[columns[entry], lane] = factor * values[entry]
+
+
+@kernel
+def _go_down(forest: Forest, beams: Beams, starts: np.ndarray, scores: np.ndarray) -> None:
+    """Refill each beam with the best of its nodes' children and of its leaves."""
+    nodes, log_scores, width = beams
+    best_nodes, best_scores = np.empty(width, dtype=np.int32), np.empty(width, dtype=np.float32)
+    for first in range(0, len(nodes), width):
+        for place in range(width):
+            best_nodes[place], best_scores[place] = PADDING, -np.inf
+        for slot in range(first, first + width):
+            node = nodes[slot]
+            if node == PADDING:
+                break
+            if forest.is_leaf[node]:
+                offer(best_nodes, best_scores, node, log_scores[slot])
+            for child in range(starts[slot + 1] - starts[slot]):
+                target = forest.targets[forest.first_classifiers[node] + child]
+                offer(best_nodes, best_scores, target, scores[starts[slot] + child])
+        for place in range(width):
+            nodes[first + place], log_scores[first + place] = best_nodes[place], best_scores[place]
+
+
+@kernel
+def _rank_labels(
+    forest: Forest,
+    beams: Beams,
+    starts: np.ndarray,
+    log_scores: np.ndarray,
+    n_labels: int,
+    labels: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    slots_a_row, leaves = forest.n_trees * beams.width, beams.nodes
+    totals, reached = np.full(n_labels, -1, dtype=np.float32), np.empty(n_labels + 1, dtype=np.uint32)
+    for row in range(len(labels)):
+        n_reached = 0
+        for slot in range(row * slots_a_row, (row + 1) * slots_a_row):
+            first = forest.first_classifiers[max(leaves[slot], 0)]
+            for place in range(starts[slot + 1] - starts[slot]):
+                label = reached[n_reached] = np.uint32(forest.targets[np.uint64(first + place)])
+                n_reached += totals[label] < 0
+                totals[label] = max(totals[label], np.float32(0)) + np.exp(log_scores[np.uint64(starts[slot] + place)])
+        best_labels, best_scores = labels[row], scores[row]
+        for label in reached[:n_reached]:
+            offer(best_labels, best_scores, label, totals[label] / np.float32(forest.n_trees))
+            totals[label] = -1
