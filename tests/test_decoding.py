@@ -7,6 +7,8 @@ import pytest
 import torch
 
 import xbench
+from xbench.methods import seq2seq
+from xbench.neural import decoding
 from xbench.neural.decoding import beam_search, continued, sampled_marginals, step_probabilities, stratified_draws
 
 N_LABELS = 4
@@ -61,14 +63,24 @@ def test_a_wide_beam_finds_the_likeliest_sequence(longest):
     assert as_tuples(beam_search(DECODER, DECODER.context, 200, longest)) == expected
 
 
-def test_a_beam_of_one_is_greedy():
-    def greedy(row, sequence=()):
-        symbol = int(DECODER.steps(row, sequence)[-1].argmax())
-        return sequence if symbol == DECODER.end else greedy(row, (*sequence, symbol))
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_dropping_lost_paths_changes_no_result(width):
+    def plain_search(row):
+        beam = [(1.0, (), False)]
+        while not beam[0][2]:
+            grown = [path for path in beam if path[2]]
+            for probability, sequence, _ in (path for path in beam if not path[2]):
+                *labels, end = probability * DECODER.steps(row, sequence)[-1]
+                grown += [
+                    (end, sequence, True),
+                    *((p, (*sequence, label), False) for label, p in enumerate(labels) if p),
+                ]
+            beam = sorted(grown, reverse=True)[:width]
+        return beam[0][1]
 
-    found = as_tuples(beam_search(DECODER, DECODER.context, 1, N_LABELS))
-    assert found == [greedy(row) for row in ROWS]
-    assert found != as_tuples(beam_search(DECODER, DECODER.context, 200, N_LABELS))
+    found = as_tuples(beam_search(DECODER, DECODER.context, width, N_LABELS))
+    assert found == [plain_search(row) for row in ROWS]
+    assert width > 1 or found != as_tuples(beam_search(DECODER, DECODER.context, 200, N_LABELS))
 
 
 def test_a_continued_sequence_begins_as_the_decoded_one_whatever_its_length():
@@ -109,3 +121,16 @@ def test_seq2seq_emits_in_the_order_that_it_was_taught_and_ranks_by_each_rule(or
     assert ranked("filled")[2][0] == 1
     assert min(map(min, ranked("filled") + ranked("continued"))) >= 0
     assert model.set_params(ranking="marginal").decision_function(X[:3]) == pytest.approx(Y[:3], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "params", [{"ranking": "marginal"}, {"ranking": "filled", "cell": "lstm"}, {"ranking": "continued"}], ids=str
+)
+def test_the_decoder_for_many_labels_agrees_with_the_plain_one(params, small, monkeypatch):
+    model = seq2seq.Seq2Seq(width=16, epochs=2, learning_rate=0.05, samples=8, **params).fit(*small[:2])
+    X = small[2][:10]
+    scores, sets = model.decision_function(X), model.predict(X)
+    monkeypatch.setattr(seq2seq, "MANY_LABELS", 0)
+    monkeypatch.setattr(decoding, "CACHED_ENTRIES", 50)
+    assert model.decision_function(X) == pytest.approx(scores, abs=1e-5)
+    assert (model.predict(X) != sets).nnz == 0 < sets.nnz

@@ -11,10 +11,12 @@ import xbench
 from xbench.neural import device, estimator, training
 from xbench.neural.batches import Batch, LabelSets, Rows
 from xbench.neural.layers import Gaussian, SparseLinear
-from xbench.neural.training import Network, Schedule, Trainer, train
+from xbench.neural.network import Network
+from xbench.neural.training import Schedule, Trainer, train
 
 CPU = torch.device("cpu")
 NETWORKS = [("mlp", {}), ("nar", {}), ("nar", {"repair": "slots"}), ("seq2seq", {}), ("seq2seq", {"cell": "lstm"})]
+NARROWED = {"negatives": 4, "sparse_input": True}
 SCHEDULE = Schedule(epochs=50, patience=2, tolerance=0, batch_size=16, learning_rate=0.01, weight_decay=0)
 
 
@@ -27,7 +29,8 @@ def test_an_epoch_holds_each_row_once_with_its_own_labels_and_little_padding(sma
     identity = SparseLinear(X.shape[1], X.shape[1], dropout=0).requires_grad_(False)
     identity.weight.copy_(torch.eye(X.shape[1]))
     seen, places = [], 0
-    for features, sets in Rows(X, Y, CPU).shuffled(16, np.random.RandomState(0)):
+    for batch in Rows(X, Y, CPU).shuffled(16, np.random.RandomState(0)):
+        features, sets = batch.features, batch.sets
         places += sets.labels.numel()
         seen += [
             (row.tolist(), labels[mask].tolist())
@@ -70,7 +73,8 @@ def test_gains_within_the_tolerance_end_the_training(small):
 @pytest.mark.parametrize(("name", "params"), NETWORKS)
 def test_padding_adds_nothing_to_a_loss(name, params, small):
     network = fitted(name, small, **params).network_
-    features, sets = next(Rows(small[0][:4], small[1][:4], CPU).in_order(1))
+    batch = next(Rows(small[0][:4], small[1][:4], CPU).in_order(1))
+    features, sets = batch.features, batch.sets
     wider = LabelSets(torch.nn.functional.pad(sets.labels, (0, 1), value=3), sets.lengths)
     tight, padded = (network.validation_loss(Batch(features, each)).tolist() for each in (sets, wider))
     assert padded == pytest.approx(tight, rel=1e-4)
@@ -97,7 +101,7 @@ def test_a_random_order_follows_the_seed(small):
         tuple(fitted("seq2seq", small, order="random", random_state=seed).network_.label_places.tolist())
         for seed in (0, 1)
     ]
-    assert len({*orders, tuple(range(16))}) == 3
+    assert len({*orders, tuple(range(17))}) == 3
 
 
 def test_validation_rows_are_not_trained_on(monkeypatch):
@@ -180,20 +184,23 @@ class OneDevice(torch.utils._python_dispatch.TorchDispatchMode):
         return result
 
 
+@pytest.mark.parametrize("narrowing", [{}, NARROWED], ids=["whole", "narrowed"])
 @pytest.mark.parametrize(("name", "params"), NETWORKS)
-def test_a_step_stays_on_the_device_and_never_reads_from_it(name, params, small, monkeypatch):
+def test_a_step_stays_on_the_device_and_never_reads_from_it(name, params, narrowing, small, monkeypatch):
     """Tensors on the device "meta" hold no values, so whatever would make the host wait for a GPU fails here."""
     meta = torch.device("meta")
     monkeypatch.setattr(sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", lambda *_, **__: None)
-    trainer = Trainer(fitted(name, small, **params).network_.to(meta), SCHEDULE, rows := Rows(*small[:2], meta))
+    X, Y = small[0][:48], small[1][:48]
+    model = fitted(name, (X, Y), **params, **narrowing)
+    trainer = Trainer(model.network_.to(meta), SCHEDULE, rows := Rows(X, Y, meta, model._narrowing(Y)))
     batches = rows.shuffled(16, np.random.RandomState(0))
-    trainer.step(next(batches))  # the epoch's order is uploaded here, once
+    trainer.step(next(batches))  # the epoch's order, features and candidates are uploaded here, once
     with OneDevice():
         loss = trainer.step(next(batches))["loss"]
     assert loss.is_meta
 
 
-@pytest.mark.parametrize(("name", "params"), NETWORKS)
+@pytest.mark.parametrize(("name", "params"), [*NETWORKS, ("seq2seq", NARROWED)])
 def test_training_works_in_half_precision(name, params, small, monkeypatch):
     expected = fitted(name, small, **params).history_[0]["validation_loss"]
     monkeypatch.setattr(training, "mixed_precision", lambda _: torch.autocast("cpu", dtype=torch.bfloat16))
@@ -207,7 +214,7 @@ def test_training_works_in_half_precision(name, params, small, monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize(("name", "params"), NETWORKS)
+@pytest.mark.parametrize(("name", "params"), [*NETWORKS, ("nar", NARROWED), ("seq2seq", NARROWED)])
 def test_on_cuda(name, params, small):
     model = fitted(name, small, epochs=3, **params)
     assert next(model.network_.parameters()).is_cuda

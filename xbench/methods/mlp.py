@@ -6,16 +6,21 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from xbench.matrices import Matrix
-from xbench.neural.batches import Batch
+from xbench.neural.batches import Batch, Features
 from xbench.neural.estimator import NeuralMethod
 from xbench.neural.layers import SparseLinear, softmax_loss
-from xbench.neural.training import Network
+from xbench.neural.network import Network
 
 
 class OneHiddenLayer(Network):
-    def __init__(self, layers: nn.Sequential) -> None:
+    def __init__(self, settings: "MLP") -> None:
         super().__init__()
-        self.logits = layers
+        self.encoder = SparseLinear(settings.n_features_in_, settings.width, settings.feature_dropout)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.output = nn.Linear(settings.width, settings.n_labels_)
+
+    def logits(self, features: Features) -> Tensor:
+        return self.output(self.dropout(self.encoder(features).relu()))
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         return {"loss": softmax_loss(self.logits(batch.features), batch.sets)}
@@ -38,9 +43,7 @@ class MLP(NeuralMethod[OneHiddenLayer]):
     grid = {"width": [256, 512, 1024], "feature_dropout": [0.0, 0.1, 0.3], "learning_rate": [1e-3, 3e-3]}
 
     def _build(self, Y: csr_array) -> OneHiddenLayer:
-        encoder = SparseLinear(self.n_features_in_, self.width, self.feature_dropout)
-        output = nn.Linear(self.width, self.n_labels_)
-        return OneHiddenLayer(nn.Sequential(encoder, nn.ReLU(), nn.Dropout(self.dropout), output))
+        return OneHiddenLayer(self)
 
     def decision_function(self, X: Matrix) -> np.ndarray:
         return self._score_matrix(self._apply(lambda rows: self.network_.logits(rows).float().softmax(-1), X))

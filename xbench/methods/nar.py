@@ -77,9 +77,9 @@ class NonAutoregressive(NeuralMethod[LatentNetwork]):
         if validation is None:
             return
         precisions = torch.zeros(1 + MOST_ROUNDS, device=validation.device)
-        for features, truth in validation.in_order(self._entries_a_row()):
-            guesses = islice(self.network_.refinements(features), 1 + MOST_ROUNDS)
-            precisions += torch.stack([_mean_precision(scores, truth).sum() for scores, _ in guesses])
+        for batch in validation.in_order(self._entries_a_row()):
+            guesses = islice(self.network_.refinements(batch.features), 1 + MOST_ROUNDS)
+            precisions += torch.stack([_mean_precision(scores, batch.sets).sum() for scores, _ in guesses])
         self.rounds_ = int(precisions.argmax())
         by_rounds = ", ".join(f"{precision:.4f}" for precision in (precisions / len(validation)).tolist())
         logger.info("validation precision by rounds of refinement, from 0: %s; best is %d", by_rounds, self.rounds_)
@@ -89,7 +89,7 @@ class NonAutoregressive(NeuralMethod[LatentNetwork]):
 
     def predict(self, X: Matrix) -> csr_array:
         """Return the likeliest labels of the likeliest number, as a 0/1 matrix."""
-        return self._label_matrix(self._apply(lambda rows: self._guess(rows)[1], X))
+        return self._label_matrix(lambda rows: self._guess(rows)[1], X)
 
     def _entries_a_row(self) -> int:
         return self.n_labels_ * (self.network_.longest_set if self.repair == "slots" else 1)

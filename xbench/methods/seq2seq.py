@@ -10,24 +10,36 @@ from torch.nn import functional
 
 from xbench.matrices import Matrix
 from xbench.neural.batches import Batch, Features, LabelSets
-from xbench.neural.decoding import beam_search, continued, sampled_marginals, step_probabilities, stratified_draws
-from xbench.neural.estimator import NeuralMethod, Share
+from xbench.neural.decoding import (
+    Decoder,
+    beam_search,
+    continued,
+    sampled_marginals,
+    step_probabilities,
+    stratified_draws,
+)
+from xbench.neural.estimator import MANY_LABELS, NeuralMethod, Share
 from xbench.neural.layers import SparseLinear
-from xbench.neural.training import Network
+from xbench.neural.network import Network
 from xbench.ranking import Ranked, padded, row_batches, top_k
 
 CELLS = {"gru": nn.GRU, "lstm": nn.LSTM}
+SAMPLES, SAMPLES_FOR_MANY_LABELS = 32, 4
+LARGER_BATCHES = 16
 
 
 class LabelChain(Network):
     """A linear encoder, and a recurrent decoder that emits a row's labels and then an end symbol."""
 
     label_places: Tensor
+    class_tables = (*Network.class_tables, "shortcut.weight", "embedding.weight", "label_places")
+    extra_classes = 1
+    has_softmax_a_place = True
 
     def __init__(self, settings: "Seq2Seq", label_places: np.ndarray) -> None:
         super().__init__()
         self.end = len(label_places)
-        self.register_buffer("label_places", torch.tensor(label_places))
+        self.register_buffer("label_places", torch.tensor(np.append(label_places, self.end)))
         self.dropout = nn.Dropout(settings.dropout)
         self.encoder = SparseLinear(settings.n_features_in_, settings.width, settings.feature_dropout)
         self.reminder = nn.Linear(settings.width, settings.embedding)
@@ -39,24 +51,27 @@ class LabelChain(Network):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         """−log p(sequence), with the true prefix fed in. Prediction never comes this way."""
-        sets = batch.sets
-        order = self.label_places[sets.labels].masked_fill(~sets.mask, self.end).argsort(1)
-        labels = sets.labels.gather(1, order).masked_fill(~sets.mask, self.end)
         context = self.dropout(self.encoder(batch.features))
-        logits, _ = self._unroll(context, self.start(context), functional.pad(labels, (1, 0), value=self.end))
-        targets = functional.pad(labels, (0, 1), value=self.end)
+        return {"loss": torch.cat([self._sequence_loss(*part) for part in batch.parts(context)])}
+
+    def _sequence_loss(self, context: Tensor, sets: LabelSets) -> Tensor:
+        end = len(self.label_places) - 1  # the last class, of a narrowed batch too
+        labels = sets.labels.masked_fill(~sets.mask, end)
+        labels = labels.gather(1, self.label_places[labels].argsort(1))
+        outputs, _ = self.unroll(context, self.start(context), functional.pad(labels, (1, 0), value=end))
+        logits, targets = self._logits(context, outputs), functional.pad(labels, (0, 1), value=end)
         steps = functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
-        return {"loss": (steps.view_as(targets) * functional.pad(sets.mask, (1, 0), value=True)).sum(1)}
+        return (steps.view_as(targets) * functional.pad(sets.mask, (1, 0), value=True)).sum(1)
 
     def start(self, context: Tensor) -> Tensor:
         return self.initial_state(context).tanh()
 
     def advance(self, context: Tensor, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        logits, state = self._unroll(context, state, previous[:, None])
-        return logits[:, 0], state
+        outputs, state = self.unroll(context, state, previous[:, None])
+        return self._logits(context, outputs)[:, 0], state
 
-    def _unroll(self, context: Tensor, state: Tensor, symbols: Tensor) -> tuple[Tensor, Tensor]:
-        """The encoded features reach every step twice: in the cell's input, and straight in the logits."""
+    def unroll(self, context: Tensor, state: Tensor, symbols: Tensor) -> tuple[Tensor, Tensor]:
+        """The cell's outputs and its last state. The encoded features are in every step's input."""
         reminder = self.reminder(context)[:, None].expand(-1, symbols.shape[1], -1)
         inputs = torch.cat([self.embedding(symbols), reminder], dim=2)
         state = state[None].to(inputs.dtype)
@@ -65,7 +80,32 @@ class LabelChain(Network):
             state = torch.cat(pair, dim=2)
         else:
             outputs, state = self.rnn(inputs, state)
-        return self.output(self.dropout(outputs)) + self.shortcut(context)[:, None], state[0]
+        return outputs, state[0]
+
+    def _logits(self, context: Tensor, outputs: Tensor) -> Tensor:
+        return self.output(self.dropout(outputs)) + self.shortcut(context)[:, None]
+
+
+class ManyLabelsDecoder:
+    """Decodes one batch of rows, for label sets so large that the logits are nearly all of the work.
+
+    The shortcut is computed once a row, so a path's context is the number of its row. The logits reuse one buffer.
+    """
+
+    def __init__(self, chain: LabelChain, encoded: Tensor) -> None:
+        self.chain, self.encoded, self.end = chain, encoded, chain.end
+        self.shortcuts = functional.linear(encoded, chain.shortcut.weight, chain.output.bias)
+        self.buffer = self.shortcuts.new_empty(0, self.end + 1)
+
+    def start(self, context: Tensor) -> Tensor:
+        return self.chain.start(self.encoded[context])
+
+    def advance(self, context: Tensor, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
+        outputs, state = self.chain.unroll(self.encoded[context], state, previous[:, None])
+        if len(context) > len(self.buffer):
+            self.buffer = self.shortcuts.new_empty(2 * len(context), self.end + 1)
+        logits = torch.index_select(self.shortcuts, 0, context, out=self.buffer[: len(context)])
+        return logits.addmm_(outputs[:, 0], self.chain.output.weight.T), state
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -81,6 +121,7 @@ class Seq2Seq(NeuralMethod[LabelChain]):
         "emitted" is the decoded sequence as it stands, which may be shorter than k.
         "continued" carries it on greedily, with the end symbol forbidden, until k labels are out.
         "filled" is the decoded sequence, then the other labels by their summed probability along it.
+    samples : "auto" is 32, or 4 beyond 8192 labels
     beam : the width of the search that decodes a sequence; 1 is greedy
 
     The others are those of `NeuralMethod`.
@@ -91,7 +132,7 @@ class Seq2Seq(NeuralMethod[LabelChain]):
     embedding: PositiveInt = 64
     order: Literal["default", "frequent", "rare", "random"] = "default"
     ranking: Literal["marginal", "emitted", "continued", "filled"] = "marginal"
-    samples: PositiveInt = 32
+    samples: PositiveInt | Literal["auto"] = "auto"
     beam: PositiveInt = 5
     dropout: Share = 0.6
     feature_dropout: Share = 0.2
@@ -114,7 +155,7 @@ class Seq2Seq(NeuralMethod[LabelChain]):
 
     def predict(self, X: Matrix) -> csr_array:
         """Return the likeliest label sets that the beam finds, as a 0/1 matrix."""
-        return self._label_matrix(self._apply(lambda rows: self._decode(self.network_.encoder(rows)), X))
+        return self._label_matrix(lambda rows: self._decode(*self._decoder(rows)), X)
 
     def decision_function(self, X: Matrix) -> np.ndarray:
         """Return scores as (rows, labels). Under "continued", every label is decoded."""
@@ -130,25 +171,39 @@ class Seq2Seq(NeuralMethod[LabelChain]):
     def _scores(self, X: Matrix, k: int) -> np.ndarray:
         return self._score_matrix(self._apply(lambda rows: self._score(rows, k), X))
 
+    def _samples(self) -> int:
+        if self.samples != "auto":
+            return self.samples
+        return SAMPLES_FOR_MANY_LABELS if self.n_labels_ > MANY_LABELS else SAMPLES
+
     def _entries_a_row(self) -> int:
-        return self.n_labels_ * max(self.beam, self.samples if self.ranking == "marginal" else 1)
+        entries = self.n_labels_ * max(self.beam, self._samples() if self.ranking == "marginal" else 1)
+        # Each step reads the whole output layer, which only pays if hundreds of paths share it.
+        return entries // LARGER_BATCHES if self.n_labels_ > MANY_LABELS else entries
+
+    def _decoder(self, features: Features) -> tuple[Decoder, Tensor]:
+        """A decoder for these rows, and the context that it takes."""
+        encoded = self.network_.encoder(features)
+        if self.n_labels_ <= MANY_LABELS:
+            return self.network_, encoded
+        return ManyLabelsDecoder(self.network_, encoded), torch.arange(len(encoded), device=encoded.device)
 
     def _score(self, features: Features, k: int) -> Tensor:
-        context = self.network_.encoder(features)
+        decoder, context = self._decoder(features)
         if self.ranking == "marginal":
-            draws = stratified_draws(max(self.longest_set_, 1), self.samples, self.seed_)
-            return sampled_marginals(self.network_, context, draws.to(context.device))
+            draws = stratified_draws(max(self.longest_set_, 1), self._samples(), self.seed_)
+            return sampled_marginals(decoder, context, draws.to(context.device))
 
-        decoded = self._decode(context)
+        decoded = self._decode(decoder, context)
         if self.ranking == "continued":
-            decoded = continued(self.network_, context, decoded, min(k, self.n_labels_))
+            decoded = continued(decoder, context, decoded, min(k, self.n_labels_))
         if self.ranking == "filled":
-            others = step_probabilities(self.network_, context, decoded)
+            others = step_probabilities(decoder, context, decoded)
             others = others / (1 + others)  # below 1, and so below every emitted label
         else:
             others = torch.full((len(context), self.n_labels_), -torch.inf, device=context.device)
         from_last = decoded.lengths[:, None] - torch.arange(decoded.labels.shape[1], device=context.device)
         return others.scatter_reduce(1, decoded.labels, from_last.float().where(decoded.mask, -torch.inf), "amax")
 
-    def _decode(self, context: Tensor) -> LabelSets:
-        return beam_search(self.network_, context, self.beam, self.longest_set_)
+    def _decode(self, decoder: Decoder, context: Tensor) -> LabelSets:
+        return beam_search(decoder, context, self.beam, self.longest_set_)

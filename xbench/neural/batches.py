@@ -1,10 +1,11 @@
 """Sparse rows that live on the device, and batches cut from them there.
 
-A batch's sizes come from the host's copy of the row lengths, so cutting one never waits for the device.
+A batch's sizes, and the features and classes that it is narrowed to, come from the host's copy of the rows. So cutting
+one never waits for the device.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,11 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from xbench.neural.negatives import NegativeSampler
 from xbench.ranking import row_batches
 
 BATCHES_A_POOL = 8
+PADDING_A_PART = 256
 
 
 class Features(NamedTuple):
@@ -38,16 +41,41 @@ class LabelSets:
         return torch.arange(self.labels.shape[1], device=self.labels.device) < self.lengths[:, None]
 
 
-class Batch(NamedTuple):
+@dataclass(frozen=True)
+class Batch:
+    """If `feature_rows` or `class_rows` are given, the features or labels are numbered by their places in them."""
+
     features: Features
     sets: LabelSets
+    feature_rows: Tensor | None = None
+    class_rows: Tensor | None = None
+    log_q: Tensor | None = None  # for each of `class_rows`
+    runs: tuple[tuple[slice, int], ...] = ()
+
+    def parts(self, encoded: Tensor) -> list[tuple[Tensor, LabelSets]]:
+        """The rows' encoded features and their sets, in runs that are each padded only to their own longest set."""
+        if len(self.runs) < 2:
+            return [(encoded, self.sets)]
+        labels, lengths = self.sets.labels, self.sets.lengths
+        return [(encoded[rows], LabelSets(labels[rows, :width], lengths[rows])) for rows, width in self.runs]
+
+
+class Narrowing(NamedTuple):
+    """Whether a batch is narrowed to its own features, and to its own labels and some negatives."""
+
+    features: bool = False
+    sampler: NegativeSampler | None = None
+
+
+WHOLE = Narrowing()
 
 
 class Rows:
     """Features, and labels if there are any, copied to the device once."""
 
-    def __init__(self, X: csr_array, Y: csr_array | None, device: torch.device) -> None:
+    def __init__(self, X: csr_array, Y: csr_array | None, device: torch.device, narrowing: Narrowing = WHOLE) -> None:
         Y = csr_array((X.shape[0], 1)) if Y is None else Y
+        self.X, self.Y, self.narrowing = X, Y, narrowing
         self.device = device
         self.feature_counts, self.label_counts = np.diff(X.indptr), np.diff(Y.indptr)
         self.feature_starts, self.feature_indices = self._upload(X.indptr), self._upload(X.indices)
@@ -63,19 +91,33 @@ class Rows:
         batches = []
         for pool in _chunks(random.permutation(len(self)), BATCHES_A_POOL * batch_size):
             batches += _chunks(pool[np.argsort(self.label_counts[pool], kind="stable")], batch_size)
-        return self._cut([batches[index] for index in random.permutation(len(batches))])
+        return self._narrowed([batches[index] for index in random.permutation(len(batches))], random)
 
     def by_length(self, batch_size: int) -> Iterator[Batch]:
-        return self._cut(_chunks(np.argsort(self.label_counts, kind="stable"), batch_size))
+        """The same batches on every call, with the same negatives, so that epochs can be compared."""
+        batches = _chunks(np.argsort(self.label_counts, kind="stable"), batch_size)
+        return self._narrowed(batches, np.random.RandomState(0))
 
     def in_order(self, entries_a_row: int) -> Iterator[Batch]:
         return self._cut([np.arange(rows.start, rows.stop) for rows in row_batches(len(self), entries_a_row)])
 
+    def _narrowed(self, batches: list[np.ndarray], random: np.random.RandomState) -> Iterator[Batch]:
+        """Rows must be sorted by their number of labels within a batch."""
+        cut = self._cut(batches)
+        if self.narrowing == WHOLE:
+            return cut
+        if self.narrowing.features:
+            features = [np.unique(self.X[rows].indices).astype(np.int64) for rows in batches]
+            cut = map(_with_own_features, cut, self._upload_each(features))
+        if sampler := self.narrowing.sampler:
+            classes, log_q = zip(*(sampler.candidates(self.Y[rows].indices, random) for rows in batches), strict=True)
+            cut = map(_with_own_classes, cut, self._upload_each(classes), self._upload_each(log_q))
+        return (replace(batch, runs=_runs(self.label_counts[rows])) for batch, rows in zip(cut, batches, strict=True))
+
     def _cut(self, batches: list[np.ndarray]) -> Iterator[Batch]:
         if not batches:
             return
-        on_device = self._upload(np.concatenate(batches)).split([len(rows) for rows in batches])
-        for host_rows, rows in zip(batches, on_device, strict=True):
+        for host_rows, rows in zip(batches, self._upload_each(batches), strict=True):
             features = self._features(rows, total=int(self.feature_counts[host_rows].sum()))
             yield Batch(features, self._sets(rows, width=max(int(self.label_counts[host_rows].max()), 1)))
 
@@ -94,6 +136,33 @@ class Rows:
 
     def _upload(self, integers: np.ndarray) -> Tensor:
         return torch.tensor(integers, dtype=torch.int64, device=self.device)
+
+    def _upload_each(self, arrays: Sequence[np.ndarray]) -> Sequence[Tensor]:
+        """In one transfer."""
+        return torch.tensor(np.concatenate(arrays), device=self.device).split([len(array) for array in arrays])
+
+
+def _with_own_features(batch: Batch, rows: Tensor) -> Batch:
+    indices = torch.searchsorted(rows, batch.features.indices)
+    return replace(batch, features=batch.features._replace(indices=indices), feature_rows=rows)
+
+
+def _with_own_classes(batch: Batch, rows: Tensor, log_q: Tensor) -> Batch:
+    labels = torch.searchsorted(rows, batch.sets.labels)  # padding is label 0, and so stays valid
+    return replace(batch, sets=LabelSets(labels, batch.sets.lengths), class_rows=rows, log_q=log_q)
+
+
+def _runs(lengths: np.ndarray) -> tuple[tuple[slice, int], ...]:
+    """Cut rising lengths into runs with little padding, and give each run's width. One long set pads few others."""
+    runs: list[tuple[slice, int]] = []
+    stop = len(lengths)
+    while stop:
+        width = int(lengths[stop - 1])
+        padding = np.cumsum(width - lengths[:stop][::-1])
+        start = stop - int((padding <= PADDING_A_PART).sum())
+        runs.insert(0, (slice(start, stop), max(width, 1)))
+        stop = start
+    return tuple(runs)
 
 
 def _chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:

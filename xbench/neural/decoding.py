@@ -11,6 +11,8 @@ from torch import Tensor
 
 from xbench.neural.batches import LabelSets
 
+CACHED_ENTRIES = 2**17
+
 
 class Decoder(Protocol):
     end: int
@@ -19,7 +21,7 @@ class Decoder(Protocol):
         """The state, (paths, width), before any label."""
 
     def advance(self, context: Tensor, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        """The logits of the next symbol, and the state after `previous`."""
+        """The logits of the next symbol, and the state after `previous`. The caller may overwrite the logits."""
 
 
 @dataclass(frozen=True)
@@ -53,32 +55,38 @@ class Paths:
 
 def beam_search(decoder: Decoder, context: Tensor, width: int, longest: int) -> LabelSets:
     """Find each row's likeliest sequence of at most `longest` labels. A width of 1 is greedy search."""
-    n_rows, n_classes = len(context), decoder.end + 1
+    n_rows, device = len(context), context.device
     paths = Paths.begin(decoder, context)
-    log_probability = torch.zeros(n_rows, 1, device=context.device)
-    ended = torch.zeros(n_rows, dtype=torch.bool, device=context.device)
-    only_ending = torch.full((n_classes,), -torch.inf, device=context.device)
-    only_ending[-1:] = 0
-    rows = torch.arange(n_rows, device=context.device)[:, None]
+    # Only paths that can still win are decoded. Each has its row, and one of that row's `width` places.
+    rows = torch.arange(n_rows, device=device)
+    places, log_probability = torch.zeros_like(rows), torch.zeros(n_rows, device=device)
+    best_log_probability = torch.full((n_rows,), -torch.inf, device=device)
+    best = torch.full((n_rows, longest + 1), decoder.end, device=device)
 
     for step in range(longest + 1):
         logits, state = paths.next_logits()
-        choices = logits.log_softmax(-1)
-        if step == longest:
-            choices += only_ending
-        choices = torch.where(ended[:, None], only_ending, choices)  # an ended path waits, at no cost
-        totals = (log_probability.reshape(-1, 1) + choices).reshape(n_rows, -1)
-        beams = log_probability.shape[1]
-        log_probability, best = totals.topk(min(width, totals.shape[1]))
-        paths = paths.extend((rows * beams + best // n_classes).flatten(), state, (best % n_classes).flatten())
-        ended = paths.symbols[:, -1] == decoder.end
-        # Probabilities only fall, so a row is settled once its leading path has ended.
-        if ended.reshape(n_rows, -1)[:, 0].all():
-            break
+        choices, symbols = _best_choices(logits, width, must_end=step == longest)
+        totals = torch.full((n_rows, width, choices.shape[1]), -torch.inf, device=device)
+        totals[rows, places] = log_probability[:, None] + choices
+        path_at = torch.zeros(n_rows, width, dtype=torch.int64, device=device)
+        path_at[rows, places] = torch.arange(len(rows), device=device)
+        totals, chosen = totals.flatten(1).topk(width)
+        parents = path_at.gather(1, chosen // choices.shape[1])
+        symbols = symbols[parents, chosen % choices.shape[1]]
 
-    leaders = paths.symbols.reshape(n_rows, log_probability.shape[1], -1)[:, 0, 1:]
-    is_label = leaders != decoder.end
-    return LabelSets(leaders * is_label, is_label.sum(1))
+        ended, place = totals.where(symbols == decoder.end, -torch.inf).max(1)
+        is_better = ended > best_log_probability
+        best[is_better, :step] = paths.symbols[parents.gather(1, place[:, None])[is_better, 0], 1:]
+        best_log_probability = best_log_probability.maximum(ended)
+        # Probabilities only fall, so a path that is behind an ended one has lost.
+        rows, places = (totals > best_log_probability[:, None]).nonzero(as_tuple=True)
+        if len(rows) == 0:
+            break
+        paths, log_probability = paths.extend(parents[rows, places], state, symbols[rows, places]), totals[rows, places]
+
+    best = best[:, : step + 1]
+    is_label = best != decoder.end
+    return LabelSets(best * is_label, is_label.sum(1))
 
 
 def continued(decoder: Decoder, context: Tensor, sequences: LabelSets, length: int) -> LabelSets:
@@ -120,9 +128,12 @@ def sampled_marginals(decoder: Decoder, context: Tensor, draws: Tensor) -> Tenso
 
     for step_draws in draws:
         logits, state = paths.next_logits()
-        probabilities = logits.softmax(-1)
-        totals.index_add_(0, path_rows, probabilities * sample_paths.bincount()[:, None])
-        symbols = _inverse_cdf(probabilities, sample_paths, step_draws[sample_numbers])
+        cumulative, shared_by = logits, sample_paths.bincount()[:, None].float()
+        for block in _blocks(logits):
+            probabilities = logits[block].softmax(-1)
+            torch.cumsum(probabilities, -1, out=cumulative[block])
+            totals.index_add_(0, path_rows[block], probabilities.mul_(shared_by[block]))
+        symbols = _inverse_cdf(cumulative, sample_paths, step_draws[sample_numbers])
         going_on = symbols != decoder.end
         branches, sample_paths = (sample_paths * decoder.end + symbols)[going_on].unique(return_inverse=True)
         if len(branches) == 0:
@@ -140,9 +151,25 @@ def stratified_draws(steps: int, samples: int, seed: int) -> Tensor:
     return (strata + torch.rand(steps, samples, generator=generator)) / samples
 
 
-def _inverse_cdf(probabilities: Tensor, rows: Tensor, draws: Tensor) -> Tensor:
+def _blocks(logits: Tensor) -> list[slice]:
+    """A few paths at a time, so that the passes over their logits stay in a CPU's cache."""
+    size = max(CACHED_ENTRIES // logits.shape[1] if logits.is_cpu else len(logits), 1)
+    return [slice(start, start + size) for start in range(0, len(logits), size)]
+
+
+def _best_choices(logits: Tensor, width: int, must_end: bool) -> tuple[Tensor, Tensor]:
+    """The log-probabilities of each path's likeliest symbols, and those symbols."""
+    found = []
+    for block in _blocks(logits):
+        choices = logits[block].log_softmax(-1)
+        if must_end:
+            choices[:, :-1] = -torch.inf
+        found.append(choices.topk(min(width, choices.shape[1])))
+    return torch.cat([best.values for best in found]), torch.cat([best.indices for best in found])
+
+
+def _inverse_cdf(cumulative: Tensor, rows: Tensor, draws: Tensor) -> Tensor:
     """For each draw, the first class of its row whose cumulative probability exceeds it, or else the last class."""
-    cumulative = probabilities.cumsum(-1)
     low, high = torch.zeros_like(rows), torch.full_like(rows, cumulative.shape[1] - 1)
     for _ in range(cumulative.shape[1].bit_length()):
         middle = (low + high) // 2

@@ -1,21 +1,29 @@
 """What the neural methods have in common as estimators."""
 
-from collections.abc import Callable, Iterable
+import copy
+import logging
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Generic, Self, TypeAlias, TypeVar
+from typing import Annotated, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, StrictBool
 from scipy.sparse import csr_array, vstack
 from torch import Tensor
 
 from xbench.matrices import Matrix, as_labels
 from xbench.method import Method
-from xbench.neural.batches import Features, LabelSets, Rows
+from xbench.neural.batches import Features, LabelSets, Narrowing, Rows
 from xbench.neural.device import resolve_device, seeded
-from xbench.neural.training import Network, Schedule, train
+from xbench.neural.memory import training_bytes
+from xbench.neural.negatives import NegativeSampler
+from xbench.neural.network import Network
+from xbench.neural.training import Schedule, train
 from xbench.solvers.scaling import Scaler, Scaling
+
+logger = logging.getLogger(__name__)
 
 Share: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
 NetworkT = TypeVar("NetworkT", bound=Network)
@@ -23,6 +31,8 @@ Output = TypeVar("Output")
 
 MIN_VALIDATION_ROWS = 10
 MAX_VALIDATION_ROWS = 5000
+MANY_FEATURES, MANY_LABELS = 16384, 8192
+NEGATIVES = 1024
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -37,6 +47,9 @@ class NeuralMethod(Method, Generic[NetworkT]):
     validation_share : the training rows held out to stop on, at most 5000; fewer than 10 are not held out
     feature_dropout : the share of a row's features dropped in training
     dropout : the share of hidden units dropped in training
+    negatives : labels drawn for each batch, whose softmax is over them and its own labels; "all" is the full softmax;
+        "auto" is 1024 beyond 8192 labels, and else "all"
+    sparse_input : whether a step updates only its batch's features; "auto" does beyond 16384 features
     scaling : of the features: see `Scaler`
     device : a torch device; "auto" takes CUDA where there is one
 
@@ -54,6 +67,8 @@ class NeuralMethod(Method, Generic[NetworkT]):
     validation_share: Share = 0.1
     feature_dropout: Share = 0.1
     dropout: Share = 0.75
+    negatives: PositiveInt | Literal["auto", "all"] = "auto"
+    sparse_input: StrictBool | Literal["auto"] = "auto"
     scaling: Scaling = "auto"
     device: str | torch.device = "auto"
     random_state: NonNegativeInt | None = 0
@@ -69,6 +84,17 @@ class NeuralMethod(Method, Generic[NetworkT]):
         """How many scores prediction holds for each row, which sets the size of its batches."""
         return self.n_labels_
 
+    def estimate_memory(self, X: Matrix, Y: Matrix) -> int:
+        """Bytes of host memory that training takes."""
+        sketch = copy.copy(self)
+        X, Y = sketch._training_data(X, Y)
+        sketch.seed_ = 0
+        with torch.device("meta"):  # shapes without values
+            sketch.network_ = sketch._build(Y)
+        if resolve_device(self.device).type != "cpu":  # the weights are made on the host, and trained elsewhere
+            return 2 * sum(weight.nbytes for weight in sketch.network_.parameters())
+        return training_bytes(sketch.network_, X, Y, sketch._narrowing(Y), self.batch_size)
+
     def fit(self, X: Matrix, Y: Matrix) -> Self:
         X, Y = self._training_data(X, Y)
         device = resolve_device(self.device)
@@ -78,17 +104,27 @@ class NeuralMethod(Method, Generic[NetworkT]):
 
         n_held_out = min(int(self.validation_share * X.shape[0]), MAX_VALIDATION_ROWS)
         held_out, kept = np.split(random.permutation(X.shape[0]), [n_held_out * (n_held_out >= MIN_VALIDATION_ROWS)])
-        validation = Rows(X[held_out], Y[held_out], device) if len(held_out) else None
         schedule = Schedule(
             self.epochs, self.patience, self.tolerance, self.batch_size, self.learning_rate, self.weight_decay
         )
         self.seed_ = int(random.randint(2**31 - 1))
         with seeded(self.seed_, device):
             self.network_ = self._build(Y).to(device)
-            self.history_ = train(self.network_, Rows(X[kept], Y[kept], device), validation, schedule, random)
+            narrowing = self._narrowing(Y[kept])
+            rows = Rows(X[kept], Y[kept], device, narrowing)
+            validation = Rows(X[held_out], Y[held_out], device, narrowing) if len(held_out) else None
+            self.history_ = train(self.network_, rows, validation, schedule, random)
         with torch.no_grad():
             self._calibrate(validation)
         return self
+
+    def _narrowing(self, Y: csr_array) -> Narrowing:
+        features = self.n_features_in_ > MANY_FEATURES if self.sparse_input == "auto" else self.sparse_input
+        if self.negatives == "all" or (self.negatives == "auto" and self.n_labels_ <= MANY_LABELS):
+            return Narrowing(features)
+        draws = NEGATIVES if self.negatives == "auto" else self.negatives
+        counts = np.bincount(Y.indices, minlength=self.n_labels_)
+        return Narrowing(features, NegativeSampler(counts, draws, self.network_.extra_classes))
 
     def _apply(self, function: Callable[[Features], Output], X: Matrix) -> list[Output]:
         """Call `function` on batches of scaled rows, on the device that the parameters name now."""
@@ -103,10 +139,12 @@ class NeuralMethod(Method, Generic[NetworkT]):
     def _score_matrix(self, batches: list[Tensor]) -> np.ndarray:
         return torch.cat(batches).cpu().numpy() if batches else np.empty((0, self.n_labels_), np.float32)
 
-    def _label_matrix(self, batches: Iterable[LabelSets]) -> csr_array:
+    def _label_matrix(self, choose: Callable[[Features], LabelSets], X: Matrix) -> csr_array:
+        started = time.perf_counter()
         matrices = [csr_array((0, self.n_labels_), dtype=np.float32)]
-        for sets in batches:
+        for sets in self._apply(choose, X):
             labels, ends = sets.labels[sets.mask].cpu().numpy(), sets.lengths.cumsum(0).cpu().numpy()
             ones = np.ones(len(labels), dtype=np.float32)
             matrices.append(csr_array((ones, labels, np.append(0, ends)), shape=(len(ends), self.n_labels_)))
+        logger.info("chose label sets in %.1f s", time.perf_counter() - started)
         return as_labels(vstack(matrices, format="csr"))

@@ -1,4 +1,4 @@
-"""The latent-variable network of nAR, in the two forms that repair the paper's description (see docs/methods.md)."""
+"""The latent-variable network of nAR, in the two forms that repair the paper's description (see docs/neural.md)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from xbench.neural.batches import Batch, Features, LabelSets
 from xbench.neural.layers import Gaussian, GaussianLayer, SetTransformer, SparseLinear, masked_mean, softmax_loss
-from xbench.neural.training import Network
+from xbench.neural.network import Network
 
 HEADS = 4
 
@@ -34,6 +34,8 @@ class LatentNetwork(Network):
 
     `h` is the encoded features. `z` is (rows, latents, size), and the length predictor reads its first latent.
     """
+
+    class_tables = (*Network.class_tables, "label_embedding.weight")
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__()
@@ -62,8 +64,11 @@ class LatentNetwork(Network):
         raise NotImplementedError
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        parts = [self._losses(h, sets) for h, sets in batch.parts(self.encoder(batch.features))]
+        return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+
+    def _losses(self, h: Tensor, sets: LabelSets) -> dict[str, Tensor]:
         """The negative ELBO, in which a latent's KL is free up to the budget so that it does not collapse."""
-        h, sets = self.encoder(batch.features), batch.sets
         posterior = self.posterior(h, sets)
         z = posterior.sample()
         divergence = posterior.divergence_from(self.prior(h, sets.labels.shape[1]))
@@ -74,8 +79,8 @@ class LatentNetwork(Network):
 
     def validation_loss(self, batch: Batch) -> Tensor:
         """Decoded from the prior, as in prediction: the posterior has seen the answer."""
-        h = self.encoder(batch.features)
-        return self.label_loss(h, self.prior(h, batch.sets.labels.shape[1]).mean, batch.sets)
+        parts = batch.parts(self.encoder(batch.features))
+        return torch.cat([self.label_loss(h, self.prior(h, sets.labels.shape[1]).mean, sets) for h, sets in parts])
 
     def refinements(self, features: Features) -> Iterator[tuple[Tensor, LabelSets]]:
         """Decode from the prior's mean, then again and again from the posterior's mean given the last guess."""
@@ -131,6 +136,8 @@ class SharedLatent(LatentNetwork):
 
 class SlotLatents(LatentNetwork):
     """One latent for the features and one for each slot. Slot t learns the row's t-th label, by number."""
+
+    has_softmax_a_place = True
 
     def __init__(self, shape: Architecture) -> None:
         super().__init__(shape)
