@@ -1,0 +1,148 @@
+"""Seq2Seq, nAR and the MLP with tens of thousands of labels, and what the sampled softmax costs in accuracy.
+
+    python benchmarks/neural_scale.py [--cores 1] [--folder DIR] [--datasets citeulike-t ...] [--methods mlp ...]
+
+It runs the workflow with default settings and one thread a cell. On citeulike-t and on generated data in the shape of
+Wiki10-31K, each method must finish within an hour and 8 GB, and rank better than popularity. On cve-libraries, where
+the full softmax is affordable, it is compared with the sampled one. It exits with 1 if a target is missed. citeulike-t
+is not in the catalogue: put citeulike-t/train.txt and test.txt under XBENCH_DATA. With --folder, a run can be resumed.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import yaml
+from scale import write_data
+
+from xbench.experiment.results import Results, results_folder
+
+MOST_MINUTES, MOST_GB = 60, 8
+LEAST_GAIN = 1.1  # P@5, as a multiple of popularity's
+METHODS = ["mlp", "nar", "seq2seq"]
+DATASETS = ["citeulike-t", "wiki10", "cve-libraries"]
+METRICS = ["P@1", "P@3", "P@5"]
+CELLS = Path("results/cells")
+SOFTMAXES = {  # 128 draws for 2,817 labels: 4.5%, where the default draws 3.3% of Wiki10's and 1.9% of citeulike-t's
+    "full": {"negatives": "all", "sparse_input": False},
+    "sampled": {"negatives": 128, "sparse_input": False},
+    "sampled-sparse": {"negatives": 128, "sparse_input": True},
+}
+
+
+def dataset_entry(name: str, folder: Path) -> dict[str, Any]:
+    if name == "cve-libraries":
+        return {"dataset": name}
+    if name == "wiki10":
+        write_data(name, folder)
+        return {"name": name, "train": f"{name}-train.txt", "test": f"{name}-test.txt", "generated": True}
+    for root in filter(None, os.environ.get("XBENCH_DATA", "").split(os.pathsep)):
+        if (found := Path(root, name).absolute()).is_dir():
+            return {"name": name, "train": str(found / "train.txt"), "test": str(found / "test.txt")}
+    sys.exit(f"{name}/train.txt and test.txt are not under XBENCH_DATA")
+
+
+def run(name: str, methods: list[Any], folder: Path, cores: int) -> Results:
+    experiment = {
+        "name": name,
+        "datasets": [dataset_entry(name, folder)],
+        "methods": ["popularity", *methods],
+        "limits": {"memory_gb": MOST_GB},
+    }
+    (folder / f"{name}.yaml").write_text(yaml.safe_dump(experiment))
+    command = [sys.executable, "-m", "xbench", "run", str(folder / f"{name}.yaml"), "--cores", str(cores)]
+    environment = os.environ | {"XBENCH_CELLS": str(folder / CELLS)}
+    # A failed cell is in the results.
+    subprocess.run([*command, "--directory", str(folder)], env=environment, stdout=sys.stderr, check=False)
+    return Results.read(folder / results_folder(name))
+
+
+def finished(results: Results) -> dict[str, dict[str, float]]:
+    """The scores and costs of each method that has any. The others are reported."""
+    values, outcomes = results.scores.set_index(["method", "metric"])["value"], {}
+    for dataset in results.manifest.datasets:
+        if dataset.problem:
+            print(f"  {dataset.problem}  MISSED")
+    for cell in results.manifest.cells:
+        if cell.record is None:
+            print(f"  {cell.method:23} {cell.problem or f'declined: {cell.declined}'}  MISSED")
+        else:
+            outcomes[cell.method] = dict(values[cell.method]) | cell.record["costs"]
+            outcomes[cell.method]["epochs"] = len(cell.record["history"] or [])
+    return outcomes
+
+
+def seconds_for_sets(results: Results, method: str, folder: Path) -> float:
+    """A cell's costs leave out `predict`, which the MLP lacks and the others time in their log."""
+    [key] = [cell.key for cell in results.manifest.cells if cell.method == method]
+    log = (folder / CELLS / method / f"{key}.log").read_text()
+    return 0 if method == "mlp" else float(re.findall(r"chose label sets in (\S+) s", log)[-1])
+
+
+def precisions(outcome: dict[str, float]) -> str:
+    return "P@1/3/5 " + " ".join(f"{100 * outcome[metric]:5.2f}" for metric in METRICS)
+
+
+def check_limits(results: Results, folder: Path) -> bool:
+    outcomes, all_met = finished(results), True
+    if "popularity" not in outcomes:
+        return False
+    popularity = outcomes.pop("popularity")
+    print(f"  {'popularity':10} {precisions(popularity)}")
+    for method, outcome in outcomes.items():
+        fit, rank, sets = outcome["fit_seconds"], outcome["predict_seconds"], seconds_for_sets(results, method, folder)
+        minutes, gb = (fit + rank + sets) / 60, outcome["peak_memory_mb"] / 2**10
+        gain = outcome["P@5"] / popularity["P@5"]
+        is_met = minutes <= MOST_MINUTES and gb <= MOST_GB and gain >= LEAST_GAIN
+        all_met &= is_met
+        print(f"  {method:10} {precisions(outcome)} (P@5 is {gain:.2f} × popularity's){'' if is_met else '  MISSED'}")
+        print(f"    {outcome['epochs']} epochs in {fit:.0f} s, ranking in {rank:.0f} s, sets in {sets:.0f} s")
+        print(f"    {minutes:.1f} minutes ({minutes / MOST_MINUTES:.2f} of {MOST_MINUTES}),", end=" ")
+        print(f"{gb:.1f} GB ({gb / MOST_GB:.2f} of {MOST_GB})")
+    return all_met and 1 + len(outcomes) == len(results.manifest.cells)
+
+
+def compare_softmaxes(results: Results) -> bool:
+    outcomes = finished(results)
+    for name, outcome in outcomes.items():
+        line = f"  {name:23} {precisions(outcome)}"
+        if full := outcomes.get(f"{name.split('-')[0]}-full"):
+            changes = " ".join(f"{100 * (outcome[metric] - full[metric]):+.2f}" for metric in METRICS)
+            line += f" ({changes}), {outcome['epochs']} epochs in {outcome['fit_seconds']:.0f} s"
+            line += f" ({outcome['fit_seconds'] / full['fit_seconds']:.2f} × the full softmax's)"
+        print(line)
+    return 0 < len(outcomes) == len(results.manifest.cells)
+
+
+def measure(name: str, methods: list[str], folder: Path, cores: int) -> bool:
+    print(f"{name}, generated" if name == "wiki10" else name, flush=True)
+    if name != "cve-libraries":
+        return check_limits(run(name, methods, folder, cores), folder)
+    variants = [
+        {"name": f"{method}-{softmax}", "method": method, "params": dict(params)}
+        for method in methods
+        for softmax, params in SOFTMAXES.items()
+    ]
+    return compare_softmaxes(run(name, variants, folder, cores))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--datasets", nargs="+", choices=DATASETS, default=DATASETS)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--cores", type=int, default=1)
+    parser.add_argument("--folder", type=Path)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (arguments.folder or Path(scratch)).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        all_met = True
+        for name in arguments.datasets:
+            all_met &= measure(name, arguments.methods, folder, arguments.cores)
+    print("Every target is met." if all_met else "A target is missed.")
+    sys.exit(not all_met)
