@@ -28,11 +28,8 @@ METHODS = ["mlp", "nar", "seq2seq"]
 DATASETS = ["citeulike-t", "wiki10", "cve-libraries"]
 METRICS = ["P@1", "P@3", "P@5"]
 CELLS = Path("results/cells")
-SOFTMAXES = {  # 128 draws for 2,817 labels: 4.5%, where the default draws 3.3% of Wiki10's and 1.9% of citeulike-t's
-    "full": {"negatives": "all", "sparse_input": False},
-    "sampled": {"negatives": 128, "sparse_input": False},
-    "sampled-sparse": {"negatives": 128, "sparse_input": True},
-}
+# 128 draws for 2,817 labels is 4.5%, where the default draws 3.3% of Wiki10's and 1.9% of citeulike-t's.
+SOFTMAXES = {"full": "all", "sampled": 128}
 
 
 def dataset_entry(name: str, folder: Path) -> dict[str, Any]:
@@ -124,9 +121,9 @@ def measure(name: str, methods: list[str], folder: Path, cores: int) -> bool:
     if name != "cve-libraries":
         return check_limits(run(name, methods, folder, cores), folder)
     variants = [
-        {"name": f"{method}-{softmax}", "method": method, "params": dict(params)}
+        {"name": f"{method}-{softmax}", "method": method, "params": {"negatives": negatives}}
         for method in methods
-        for softmax, params in SOFTMAXES.items()
+        for softmax, negatives in SOFTMAXES.items()
     ]
     return compare_softmaxes(run(name, variants, folder, cores))
 
