@@ -12,11 +12,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+import yaml
+
+from xbench.experiment.config import load_experiment, shipped_experiments
 from xbench.experiment.results import Results, results_folder
+from xbench.files import write_text
 from xbench.report import paper
 from xbench.report.aggregation import aggregate
 
-KS = (1, 3, 5)
+KS, DATASETS = (1, 3, 5), ["bibtex", "delicious"]
+PER_DATASET = {"parabel": {"bibtex": {"cost": 0.5}}}  # chosen on the training rows of the first official split
 MOST_BELOW, WORTH_EXPLAINING = 1.0, 2.0
 # Published by the Extreme Classification Repository, in its revision of 2019-11-26. It calls `br` one-vs-all.
 REPOSITORY = {
@@ -29,9 +34,18 @@ METHODS = [*(name for name in paper.METHODS if name not in paper.OWN_METHODS), *
 
 
 def run(folder: Path, methods: list[str], cores: int) -> Results:
-    settings = ["name=baselines", "datasets=bibtex,delicious", f"methods={','.join(methods)}", "splits=official"]
-    command = ["run", "paper", "--cores", str(cores), "--directory", str(folder), "--config", *settings]
-    subprocess.run([sys.executable, "-m", "xbench", *command], check=True, stdout=sys.stderr)
+    settings = {each.name: each.per_dataset for each in load_experiment(shipped_experiments()["paper"]).methods}
+    entries = [
+        {
+            "method": name,
+            "per_dataset": {each: (settings | PER_DATASET).get(name, {}).get(each, {}) for each in DATASETS},
+        }
+        for name in methods
+    ]
+    experiment = {"name": "baselines", "datasets": DATASETS, "methods": entries, "splits": "official"}
+    write_text(folder / "baselines.yaml", yaml.safe_dump(experiment))
+    command = [sys.executable, "-m", "xbench", "run", "baselines.yaml", "--cores", str(cores)]
+    subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
     return Results.read(folder / results_folder("baselines"))
 
 
@@ -44,7 +58,7 @@ def published(dataset: str, method: str) -> dict[str, float]:
 
 def compare(results: Results, methods: list[str]) -> bool:
     summaries, all_met = aggregate(results.scores), True
-    for dataset in ("bibtex", "delicious"):
+    for dataset in DATASETS:
         print(f"{dataset}: measured, and its lead over the published figure")
         for method in methods:
             figures = published(dataset, method)

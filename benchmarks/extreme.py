@@ -2,7 +2,7 @@
 
     python benchmarks/extreme.py [--threads 1] [--folder DIR]
 
-Parabel runs through the workflow, and must stay within 8 GB. Its time for each row may grow by half from the small
+Parabel runs through the workflow, and must stay within 8 GB. Its CPU time for each row may grow by half from the small
 size to the large, whose trees are a third deeper. Scoring must take under 2 seconds. It exits with 1 if a target is
 missed. The precision says nothing about the real dataset. With --folder, a run can be resumed.
 """
@@ -77,10 +77,9 @@ if __name__ == "__main__":
         folder = (arguments.folder or Path(scratch)).absolute()
         folder.mkdir(parents=True, exist_ok=True)
         small, large = (run_parabel(*size, folder, arguments.threads) for size in (("tenth", 10), ("full", 1)))
-    seconds = ["fit_seconds", "predict_seconds"]
     ratios = {
         f"peak memory over {MOST_GB} GB": (large["peak_memory_mb"] / 2**10 / MOST_GB, 1),
-        "time a row, over that at a tenth": (large[seconds].sum() / small[seconds].sum() / 10, MOST_GROWTH),
+        "CPU time a row, over that at a tenth": (large["cpu_seconds"] / small["cpu_seconds"] / 10, MOST_GROWTH),
         f"scoring a million rows, over {MOST_SCORING_SECONDS} s": (scoring_seconds() / MOST_SCORING_SECONDS, 1),
     }
     for what, (ratio, most) in ratios.items():

@@ -59,6 +59,7 @@ def test_a_narrow_beam_keeps_the_likeliest_beginnings(beam, chain):
         assert np.array_equal(found, ALL_SETS[kept[0]])
 
 
+@pytest.mark.filterwarnings("ignore:almost every weight")
 def test_it_predicts_sets_that_occur_where_binary_relevance_does_not():
     Y = np.repeat([[1, 0, 0], [0, 1, 0], [0, 0, 1]], [40, 30, 30], axis=0)
     pcc, br = (xbench.get_method(name)().fit(np.ones((100, 1)), Y).predict([[1]]).toarray() for name in ("pcc", "br"))

@@ -35,9 +35,14 @@ def labels_under(forest, node):
     return sorted(label for leaf in leaves(forest, node) for label in leaf)
 
 
+def weights_of(forest, n_features):
+    starts, columns, halves = forest.weights
+    return packed((starts, columns, (halves.astype(np.uint32) << 16).view(np.float32)), n_features).toarray()
+
+
 def searched_by_hand(model, x):
     forest, totals = model.forest_, np.zeros(model.n_labels_)
-    outputs = packed(forest.weights, len(x) + 1) @ np.r_[x, 1]
+    outputs = weights_of(forest, len(x) + 1) @ np.r_[x, 1]
     factors = expit(outputs) if model.loss == "logistic" else np.exp(-(np.maximum(1 - outputs, 0) ** 2))
 
     def below(node, score):
@@ -85,14 +90,14 @@ def test_label_vectors_have_unit_length_without_the_bias(data):
 def test_a_classifier_is_fitted_on_its_nodes_rows_alone(data):
     model = Parabel(trees=1, max_leaf=25, tolerance=1e-4, passes=1000, threshold=0).fit(data.X, data.Y)
     forest, X, Y = model.forest_, with_bias(normalize(data.X)).toarray(), data.Y.toarray()
-    weights, reference = packed(forest.weights, 81).toarray(), LinearSVC(fit_intercept=False, dual=False, tol=1e-8)
+    weights, reference = weights_of(forest, 81), LinearSVC(fit_intercept=False, dual=False, tol=1e-8)
     assert forest.is_leaf.tolist() == [False] * 3 + [True] * 4
     for node in range(7):
         rows = Y[:, labels_under(forest, node)].any(axis=1)
         for each in classifiers(forest, node)[-2:]:
             target = forest.targets[each]
             positive = Y[:, [target] if forest.is_leaf[node] else labels_under(forest, target)].any(axis=1)
-            assert weights[each] == pytest.approx(reference.fit(X[rows], positive[rows]).coef_[0], abs=2e-3)
+            assert weights[each] == pytest.approx(reference.fit(X[rows], positive[rows]).coef_[0], abs=2e-3, rel=5e-3)
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,31 @@ def test_weights_agree_with_scikit_learn(name, reference, data):
     assert weights[:, seen] == pytest.approx(expected, abs=2e-3)
 
 
+def test_the_logistic_loss_is_minimised_under_a_weak_penalty(data):
+    X, y = with_bias(normalize(data.X)).astype(float), data.Y.toarray()[:, data.Y.sum(axis=0).argmax()]
+
+    def objective(weights):
+        return weights @ weights / 2 + 1e4 * np.logaddexp(0, (1 - 2 * y) * (X @ weights)).sum()
+
+    ours = (
+        xbench.get_method("br")(cost=1e4, **EXACT | {"passes": 20_000}).fit(data.X, y[:, None]).weights_.toarray()[:, 0]
+    )
+    best = LogisticRegression(C=1e4, fit_intercept=False, solver="newton-cholesky", tol=1e-10).fit(X, y).coef_[0]
+    assert objective(ours) == pytest.approx(objective(best), rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["dismec", "parabel"])
+def test_features_so_large_that_no_weight_survives_are_warned_of(name, small):
+    with pytest.warns(UserWarning, match="scale the features"):
+        xbench.get_method(name)(scaling="none").fit(1e6 * small[0], small[1])
+
+
+@pytest.mark.parametrize("name", ["br", "pcc"])
+def test_features_too_large_for_the_logistic_duals_are_refused(name, small):
+    with pytest.raises(xbench.DataError, match="too large at a cost of 10: scale the features"):
+        xbench.get_method(name)(scaling="none").fit(1e4 * small[0], small[1])
+
+
 def test_only_the_small_weights_are_dropped(data):
     full, cut = (xbench.get_method("dismec")(threshold=least).fit(data.X, data.Y).weights_ for least in (0, 0.2))
     assert 0 < cut.nnz < full.nnz

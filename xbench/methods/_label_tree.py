@@ -11,7 +11,7 @@ import xbench
 from xbench.matrices import Matrix
 from xbench.ranking import Ranked
 from xbench.solvers.label_trees import Splitter, grow_forest
-from xbench.solvers.linear import Loss, Solver
+from xbench.solvers.linear import Loss, Solver, warn_if_featureless
 from xbench.solvers.ridge import with_bias
 from xbench.solvers.scaling import Scaler, Scaling
 from xbench.solvers.tree_search import search
@@ -53,6 +53,7 @@ class LabelTree(xbench.Method):
         self.solver_ = Solver.of(self.loss, cost, self.tolerance, self.passes, self.threshold)
         seeds = np.random.default_rng(self.random_state).integers(2**31 - 1, size=self.trees).tolist()
         self.forest_ = grow_forest(X, Y, self._splitter(X, Y), self.solver_, seeds)
+        warn_if_featureless(len(self.forest_.weights[1]), len(self.forest_.targets))
         return self
 
     def _splitter(self, X: csr_array, Y: csr_array) -> Splitter:

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 import xbench
 from xbench.matrices import Matrix
-from xbench.solvers.linear import Loss, Solver
+from xbench.solvers.linear import Loss, Solver, warn_if_featureless
 from xbench.solvers.one_vs_all import fit_one_vs_all, one_vs_all_bytes
 from xbench.solvers.products import product
 from xbench.solvers.ridge import with_bias
@@ -42,6 +42,7 @@ class DiSMEC(xbench.Method):
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
         self.weights_ = fit_one_vs_all(with_bias(self.scaler_(X)), Y, self._solver(), seed)
         self.unseen_ = np.flatnonzero(np.bincount(Y.indices, minlength=Y.shape[1]) == 0)
+        warn_if_featureless(self.weights_.nnz, Y.shape[1] - len(self.unseen_))
         return self
 
     def decision_function(self, X: Matrix) -> np.ndarray:

@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 from scipy.sparse import csr_array
 
@@ -41,9 +40,7 @@ class NearestNeighbours(xbench.Method):
         X = self._scaled(X)
         self._check_params()
         rows, similarities = nearest_rows(X, self.by_feature_, self.neighbours)
-        found = similarities > 0
-        # Relative to the nearest row, so that no power overflows.
-        weights = (
-            found * np.divide(similarities, similarities[:, :1], where=found, out=found * np.float32(1)) ** self.power
-        )
+        similarities = similarities.clip(min=0)
+        shares = similarities / similarities[:, :1].clip(min=1e-30)  # of the nearest row's, so that no power overflows
+        weights = (shares > 0) * shares**self.power
         return votes(rows, weights / weights.sum(axis=1, keepdims=True).clip(min=1), self.Y_)

@@ -9,7 +9,7 @@ import xbench
 from xbench.matrices import Matrix
 from xbench.ranking import row_batches
 from xbench.solvers.chains import fit_chain, likeliest_sets, sampled_marginals
-from xbench.solvers.linear import Solver
+from xbench.solvers.linear import Solver, warn_if_featureless
 from xbench.solvers.one_vs_all import one_vs_all_bytes
 from xbench.solvers.products import product
 from xbench.solvers.ridge import with_bias
@@ -58,6 +58,7 @@ class ClassifierChain(xbench.Method):
         self.weights_, self.links_ = fit_chain(
             with_bias(self.scaler_(X)), Y[:, self.chain_], self._solver(), self.seed_
         )
+        warn_if_featureless(self.weights_.nnz, len(seen))
         return self
 
     def decision_function(self, X: Matrix) -> np.ndarray:

@@ -8,12 +8,13 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from xbench.solvers.kernels import in_threads, inlined, kernel, over_rows, packed, unpacked
 from xbench.solvers.lanes import WIDTH, load, sigmoid, store, zero_table
-from xbench.solvers.linear import Solver, fit_classifiers
+from xbench.solvers.linear import Solver, check_reach, fit_classifiers
 from xbench.solvers.selection import offer
 
 
 def fit_chain(X: csr_array, Y: csr_array, solver: Solver, seed: int) -> tuple[csr_array, np.ndarray]:
     """The weights, as (features, labels), and the links. True labels are fed in, so blocks are independent."""
+    check_reach(X, solver)
     (_, n_features), n_labels, by_label = X.shape, Y.shape[1], Y.T.tocsr()
     links = np.zeros((n_labels, n_labels), dtype=np.float32)
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xbench.solvers.kernels import Sparse, in_threads, inlined, kernel, unpacked
-from xbench.solvers.linear import Solver, fit_classifiers
+from xbench.solvers.linear import Solver, check_reach, fit_classifiers
 
 NODES_AT_ONCE = 1024  # their weights are held twice until they are stored
 
@@ -23,7 +23,7 @@ class Forest(NamedTuple):
     targets: np.ndarray
     """The child that each classifier stands for, or in a leaf the label."""
     weights: Sparse
-    """(classifiers, features)"""
+    """(classifiers, features). Each value is the upper half of a float32, since they are most of the memory."""
 
 
 class Node(NamedTuple):
@@ -47,6 +47,7 @@ Splitter: TypeAlias = Callable[[Node, NodeData], np.ndarray | None]
 
 def grow_forest(X: csr_array, Y: csr_array, split: Splitter, solver: Solver, seeds: list[int]) -> Forest:
     """One tree a seed, over the labels that occur."""
+    check_reach(X, solver)
     by_label = Y.T.tocsr()
     rows, label_rows = unpacked(X), unpacked(by_label)
 
@@ -76,7 +77,7 @@ class _Store:
 
     def __init__(self) -> None:
         self.is_leaf, self.first_classifiers, self.targets = array("b"), array("q", [0]), array("q")
-        self.starts, self.columns, self.values = array("q", [0]), array("I"), array("f")
+        self.starts, self.columns, self.values = array("q", [0]), array("I"), array("H")
 
     def __len__(self) -> int:
         return len(self.is_leaf)
@@ -130,9 +131,10 @@ def _fit_node(
 ) -> Sparse:
     """A classifier for each home, whose positives are the rows of the labels in it."""
     starts, columns, values = fit_classifiers(X, len(features), _merged(label_rows, homes), solver, seed, 0)
+    bits, halves = values.view(np.uint32), np.empty(len(values), dtype=np.uint16)
     for entry in range(len(columns)):
-        columns[entry] = features[columns[entry]]
-    return starts, columns, values
+        columns[entry], halves[entry] = features[columns[entry]], (bits[entry] + 2**15) >> 16
+    return starts, columns, halves
 
 
 @inlined

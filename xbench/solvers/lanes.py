@@ -22,7 +22,7 @@ WIDTH = 16
 
 Lanes: TypeAlias = Any
 Table: TypeAlias = np.ndarray
-"""A float32 array of (lines, WIDTH), from `zero_table`."""
+"""A float32 array of (lines, WIDTH), from `zero_table`. Or a complex64 array, which holds the first two lanes."""
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _FLAGS = ("contract", "nsz")
@@ -90,13 +90,20 @@ def _call(name: str, result: Any, builder: Any, *arguments: Any) -> Any:
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     table = context.make_array(signature.args[0])(context, builder, arguments[0])
     line = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.gep(builder.bitcast(table.data, _VECTOR.as_pointer()), [line])
+    stored = ir.VectorType(ir.FloatType(), 2 if signature.args[0].dtype == types.complex64 else WIDTH)
+    return builder.gep(builder.bitcast(table.data, stored.as_pointer()), [line])
+
+
+def _resized(builder: Any, vector: Any, width: int) -> Any:
+    """Cut short, or filled up with zeros."""
+    places = [_index(min(lane, vector.type.count)) for lane in range(width)]
+    return builder.shuffle_vector(vector, vector.type(None), ir.VectorType(ir.IntType(32), width)(places))
 
 
 @intrinsic
 def load(_: Any, table: Any, line: Any) -> Any:
     """`table[line]`."""
-    return _LANES(table, line), lambda *call: call[1].load(_address(*call), align=4)
+    return _LANES(table, line), lambda *call: _resized(call[1], call[1].load(_address(*call), align=4), WIDTH)
 
 
 @intrinsic
@@ -104,8 +111,11 @@ def store(_: Any, table: Any, line: Any, lanes: Any) -> Any:
     """`table[line] = lanes`."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        value = _as_vector(context, builder, arguments[2], lanes)
-        builder.store(value, _address(context, builder, signature, arguments), align=4)
+        value, address = (
+            _as_vector(context, builder, arguments[2], lanes),
+            _address(context, builder, signature, arguments),
+        )
+        builder.store(_resized(builder, value, address.type.pointee.count), address, align=4)
 
     return types.none(table, line, lanes), lower
 
@@ -124,6 +134,20 @@ def square_root(_: Any, lanes: Any) -> Any:
 def highest(_: Any, lanes: Any) -> Any:
     reduce = partial(_call, "vector.reduce.fmax", ir.FloatType())
     return types.float32(lanes), lambda _, builder, __, arguments: reduce(builder, *arguments)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Start to bring an array's element, numbered in the order of memory, into the cache."""
+
+    def lower(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.gep(data, [context.cast(builder, arguments[1], place, types.intp)])
+        for_reading = builder.bitcast(address, ir.IntType(8).as_pointer()), _index(0), _index(3), _index(1)
+        function_type = ir.FunctionType(ir.VoidType(), [argument.type for argument in for_reading])
+        builder.call(get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0"), for_reading)
+
+    return types.none(array, place), lower
 
 
 @inlined

@@ -4,10 +4,13 @@ Each minimises ½‖w‖² + C Σ_i loss(t_i w · x_i), with t_i = ±1. A featur
 pass over a row's entries serves all of them.
 """
 
+import warnings
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from xbench.errors import DataError
 from xbench.solvers.kernels import Sparse, inlined, kernel
 from xbench.solvers.lanes import (
     WIDTH,
@@ -16,6 +19,7 @@ from xbench.solvers.lanes import (
     add_outer,
     highest,
     load,
+    prefetch,
     row_times,
     sigmoid,
     store,
@@ -25,7 +29,9 @@ from xbench.solvers.shuffling import shuffle
 
 Loss: TypeAlias = Literal["squared_hinge", "logistic"]
 
-NEWTON_STEPS = 3
+MOST_NEWTON_STEPS, SMALL_NEWTON_STEP = 50, 0.02
+MOST_REACH = 1e6
+ROWS_AHEAD = 4
 LATER_LANES = np.triu(np.ones((WIDTH, WIDTH), dtype=np.float32), 1)
 
 
@@ -42,6 +48,18 @@ class Solver(NamedTuple):
     def of(cls, loss: Loss, cost: float, tolerance: float, passes: int, threshold: float) -> "Solver":
         """Always in the same types, so that a kernel is compiled once."""
         return cls(loss == "logistic", float(cost), float(tolerance), int(passes), float(threshold))
+
+
+def check_reach(X: csr_array, solver: Solver) -> None:
+    """The logistic duals would be smaller than `sigmoid` can tell."""
+    if solver.logistic and solver.cost * (largest := float(np.abs(X.data).max(initial=0))) ** 2 > MOST_REACH:
+        raise DataError(f"a feature of {largest:.3g} is too large at a cost of {solver.cost:g}: scale the features")
+
+
+def warn_if_featureless(n_weights: int, n_classifiers: int) -> None:
+    """Each classifier may have kept its bias."""
+    if n_classifiers and n_weights <= n_classifiers:
+        warnings.warn("almost every weight is zero: scale the features, or lower threshold", stacklevel=3)
 
 
 @kernel
@@ -61,7 +79,13 @@ def fit_classifiers(X: Sparse, n_features: int, positives: Sparse, solver: Solve
     for first in range(0, n_classifiers, WIDTH):
         count = min(WIDTH, n_classifiers - first)
         _set_signs(signs, positives, first, count)
-        _descend(X, squares, signs, duals, weights, solver, seed + first, n_links)
+        if count > 2:
+            _descend(X, squares, signs, duals, weights, solver, seed + first, n_links)
+        else:  # as in a binary tree's inner nodes: an eighth of the table stays in the cache
+            pairs = np.zeros(n_features, dtype=np.complex64)
+            _descend(X, squares, signs, duals, pairs, solver, seed + first, n_links)
+            for feature in range(n_features):
+                store(weights, feature, load(pairs, feature))
         kept = _move_out(weights, solver.threshold, kept, first, count)
     return kept[0], kept[1][: kept[0][-1]], kept[2][: kept[0][-1]]
 
@@ -100,6 +124,7 @@ def _descend(
         steepest, n_kept, is_full = np.float32(0), 0, n_active == n_rows
         for place in range(n_active):
             row = order[place]
+            _look_ahead(X, squares, signs, duals, order, place)
             sign, dual = load(signs, row), load(duals, row)
             margin, curvature = sign * row_times(X, row, weights), squares[row] + damping
             if solver.logistic:
@@ -125,6 +150,20 @@ def _descend(
 
 
 @inlined
+def _look_ahead(X: Sparse, squares: np.ndarray, signs: Table, duals: Table, order: np.ndarray, place: int) -> None:
+    """Rows come in random order, so on large data the wait for memory would outlast the arithmetic."""
+    starts, columns, values = X
+    prefetch(starts, order[min(place + 2 * ROWS_AHEAD, len(order) - 1)])
+    row = order[min(place + ROWS_AHEAD, len(order) - 1)]
+    for entry in range(starts[row], starts[row + 1] + WIDTH - 1, WIDTH):
+        prefetch(columns, entry)
+        prefetch(values, entry)
+    prefetch(squares, row)
+    prefetch(signs, WIDTH * np.int64(row))
+    prefetch(duals, WIDTH * np.int64(row))
+
+
+@inlined
 def _logistic_dual(margin: Lanes, dual: Lanes, square: np.float32, cost: np.float32) -> Lanes:
     """The best dual is C σ(z), where z + margin + ‖x‖² (C σ(z) − dual) = 0.
 
@@ -132,9 +171,12 @@ def _logistic_dual(margin: Lanes, dual: Lanes, square: np.float32, cost: np.floa
     """
     most, reach = square * dual - margin, square * cost
     z = np.minimum(most, np.maximum(most - reach, 0))
-    for _ in range(NEWTON_STEPS):
+    for _ in range(MOST_NEWTON_STEPS):
         share = sigmoid(z)
-        z -= (z - most + reach * share) / (1 + reach * share * (1 - share))
+        step = (z - most + reach * share) / (1 + reach * share * (1 - share))
+        z -= step
+        if highest(step * step) < SMALL_NEWTON_STEP**2:
+            break
     return cost * sigmoid(z)
 
 

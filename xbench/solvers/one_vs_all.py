@@ -6,13 +6,14 @@ from scipy.sparse import csr_array, vstack
 
 from xbench.solvers.kernels import in_threads, packed, unpacked
 from xbench.solvers.lanes import WIDTH
-from xbench.solvers.linear import Solver, fit_classifiers
+from xbench.solvers.linear import Solver, check_reach, fit_classifiers
 
 MOST_TASKS = 128
 
 
 def fit_one_vs_all(X: csr_array, Y: csr_array, solver: Solver, seed: int) -> csr_array:
     """One classifier a label, as (features, labels). A label that no row has gets no weights."""
+    check_reach(X, solver)
     by_label, rows = Y.T.tocsr(), unpacked(X)
     counts = np.diff(by_label.indptr)
     # Labels of like frequency need about as many passes, so they share a block.

@@ -78,7 +78,7 @@ def _score_nodes(
         first, last = forest.first_classifiers[node], forest.first_classifiers[node + 1]
         for block in range(first, last, WIDTH):
             count = min(WIDTH, last - block)
-            _lay_out(table, forest.weights, block, count, np.float32(1))
+            _lay_out(table, forest.weights, block, count, 2**16)
             for slot in by_node[visits[node] : visits[node + 1]]:
                 output = row_times(X, slot // slots_a_row, table)
                 shortfall = np.maximum(1 - output, 0)
@@ -91,16 +91,17 @@ def _score_nodes(
                         results[start + np.uint64(lane)] = log_scores[slot] - np.logaddexp(
                             np.float32(0), -line[0, lane]
                         )
-            _lay_out(table, forest.weights, block, count, np.float32(0))
+            _lay_out(table, forest.weights, block, count, 0)
     return starts, results
 
 
 @inlined
-def _lay_out(table: Table, weights: Sparse, first: int, count: int, factor: np.float32) -> None:
-    starts, columns, values = weights
+def _lay_out(table: Table, weights: Sparse, first: int, count: int, factor: int) -> None:
+    """With a factor of 2¹⁶ the stored halves become floats again, and with 0 they are wiped."""
+    (starts, columns, halves), bits = weights, table.view(np.uint32)
     for lane in range(count):
         for entry in range(np.uint64(starts[first + lane]), np.uint64(starts[first + lane + 1])):
-            table[columns[entry], lane] = factor * values[entry]
+            bits[columns[entry], lane] = factor * halves[entry]
 
 
 @kernel
