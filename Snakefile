@@ -1,12 +1,11 @@
-"""From downloads to tables. `snakemake --cores 8 all` runs the experiment `paper`; see docs/configuration.md."""
+"""From downloads to tables. `snakemake --cores 8 all` runs the experiment `paper`; see docs/running.md."""
 
 import sys
 
-from xbench import environment
-from xbench.experiment.jobs import cell_job_path, dataset_folder
-from xbench.workflow import Targets, cell_job
+from xbench.experiment.jobs import RECEIPTS, cell_job_path, dataset_folder
+from xbench.workflow import Targets, cell_job, resources_of
 
-targets = Targets(config)
+targets = Targets(config, is_dry_run=workflow.output_settings.dryrun)
 STEP = [sys.executable, "-P", "-m", "xbench.steps"]
 
 
@@ -15,9 +14,13 @@ include: "workflows/rules/datasets.smk"
 include: "workflows/rules/cells.smk"
 
 
+onstart:
+    targets.begin()
+
+
 onsuccess:
-    targets.conclude(failed=False)
+    targets.conclude(failed=False, snakemake_logs=log)
 
 
 onerror:
-    targets.conclude(failed=True)
+    targets.conclude(failed=True, snakemake_logs=log)

@@ -9,8 +9,6 @@ is not in the catalogue: put citeulike-t/train.txt and test.txt under XBENCH_DAT
 """
 
 import argparse
-import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from real_data import given_files
 from scale import write_data
 
 from xbench.experiment.results import Results, results_folder
@@ -27,7 +26,6 @@ LEAST_GAIN = 1.1  # P@5, as a multiple of popularity's
 METHODS = ["mlp", "nar", "seq2seq"]
 DATASETS = ["citeulike-t", "wiki10", "cve-libraries"]
 METRICS = ["P@1", "P@3", "P@5"]
-CELLS = Path("results/cells")
 # 128 draws for 2,817 labels is 4.5%, where the default draws 3.3% of Wiki10's and 1.9% of citeulike-t's.
 SOFTMAXES = {"full": "all", "sampled": 128}
 
@@ -38,10 +36,7 @@ def dataset_entry(name: str, folder: Path) -> dict[str, Any]:
     if name == "wiki10":
         write_data(name, folder)
         return {"name": name, "train": f"{name}-train.txt", "test": f"{name}-test.txt", "generated": True}
-    for root in filter(None, os.environ.get("XBENCH_DATA", "").split(os.pathsep)):
-        if (found := Path(root, name).absolute()).is_dir():
-            return {"name": name, "train": str(found / "train.txt"), "test": str(found / "test.txt")}
-    sys.exit(f"{name}/train.txt and test.txt are not under XBENCH_DATA")
+    return {"name": name, **{part: str(file) for part, file in given_files(name).items()}}
 
 
 def run(name: str, methods: list[Any], folder: Path, cores: int) -> Results:
@@ -53,9 +48,8 @@ def run(name: str, methods: list[Any], folder: Path, cores: int) -> Results:
     }
     (folder / f"{name}.yaml").write_text(yaml.safe_dump(experiment))
     command = [sys.executable, "-m", "xbench", "run", str(folder / f"{name}.yaml"), "--cores", str(cores)]
-    environment = os.environ | {"XBENCH_CELLS": str(folder / CELLS)}
     # A failed cell is in the results.
-    subprocess.run([*command, "--directory", str(folder)], env=environment, stdout=sys.stderr, check=False)
+    subprocess.run([*command, "--directory", str(folder)], stdout=sys.stderr, check=False)
     return Results.read(folder / results_folder(name))
 
 
@@ -67,32 +61,25 @@ def finished(results: Results) -> dict[str, dict[str, float]]:
             print(f"  {dataset.problem}  MISSED")
     for cell in results.manifest.cells:
         if cell.record is None:
-            print(f"  {cell.method:23} {cell.problem or f'declined: {cell.declined}'}  MISSED")
+            print(f"  {cell.method:23} {cell.problem or cell.shortfall}  MISSED")
         else:
             outcomes[cell.method] = dict(values[cell.method]) | cell.record["costs"]
             outcomes[cell.method]["epochs"] = len(cell.record["history"] or [])
     return outcomes
 
 
-def seconds_for_sets(results: Results, method: str, folder: Path) -> float:
-    """A cell's costs leave out `predict`, which the MLP lacks and the others time in their log."""
-    [key] = [cell.key for cell in results.manifest.cells if cell.method == method]
-    log = (folder / CELLS / method / f"{key}.log").read_text()
-    return 0 if method == "mlp" else float(re.findall(r"chose label sets in (\S+) s", log)[-1])
-
-
 def precisions(outcome: dict[str, float]) -> str:
     return "P@1/3/5 " + " ".join(f"{100 * outcome[metric]:5.2f}" for metric in METRICS)
 
 
-def check_limits(results: Results, folder: Path) -> bool:
+def check_limits(results: Results) -> bool:
     outcomes, all_met = finished(results), True
     if "popularity" not in outcomes:
         return False
     popularity = outcomes.pop("popularity")
     print(f"  {'popularity':10} {precisions(popularity)}")
     for method, outcome in outcomes.items():
-        fit, rank, sets = outcome["fit_seconds"], outcome["predict_seconds"], seconds_for_sets(results, method, folder)
+        fit, rank, sets = outcome["fit_seconds"], outcome["predict_seconds"], outcome.get("sets_seconds", 0)
         minutes, gb = (fit + rank + sets) / 60, outcome["peak_memory_mb"] / 2**10
         gain = outcome["P@5"] / popularity["P@5"]
         is_met = minutes <= MOST_MINUTES and gb <= MOST_GB and gain >= LEAST_GAIN
@@ -119,7 +106,7 @@ def compare_softmaxes(results: Results) -> bool:
 def measure(name: str, methods: list[str], folder: Path, cores: int) -> bool:
     print(f"{name}, generated" if name == "wiki10" else name, flush=True)
     if name != "cve-libraries":
-        return check_limits(run(name, methods, folder, cores), folder)
+        return check_limits(run(name, methods, folder, cores))
     variants = [
         {"name": f"{method}-{softmax}", "method": method, "params": {"negatives": negatives}}
         for method in methods

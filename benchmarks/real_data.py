@@ -1,5 +1,6 @@
 """The real datasets of the speed benchmarks, each with its first official or only split."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from scipy.sparse import csr_array
@@ -18,13 +19,17 @@ class Data(NamedTuple):
 
 
 def first_split(name: str) -> Data:
-    """A dataset that is not in the catalogue is `<name>/train.txt` and `test.txt`, under XBENCH_DATA."""
     if name in (catalogue := load_catalogue()):
         loaded = obtain(name, catalogue[name], official=True)
         data, split = loaded.dataset, loaded.splits[0]
         return Data(data.X[split.train], data.Y[split.train], data.X[split.test], data.Y[split.test])
+    train, test = map(xbench.read_dataset, given_files(name).values())
+    return Data(train.X, train.Y, test.X, test.Y)
+
+
+def given_files(name: str) -> dict[str, Path]:
+    """Of a dataset that is not in the catalogue."""
     for folder in environment.data_folders():
         if (folder / name).is_dir():
-            train, test = (xbench.read_dataset(folder / name / f"{part}.txt") for part in ("train", "test"))
-            return Data(train.X, train.Y, test.X, test.Y)
+            return {part: folder.absolute() / name / f"{part}.txt" for part in ("train", "test")}
     raise SystemExit(f"{name}/train.txt and test.txt are not under XBENCH_DATA")

@@ -83,7 +83,7 @@ def compare(name: str, results: Results) -> bool:
     for cell in results.manifest.cells:
         is_required = name != "wiki10" or cell.method in REQUIRED_ON_WIKI10
         if cell.record is None:
-            is_met, outcome = bool(cell.declined) and not is_required, cell.problem or f"declined: {cell.declined}"
+            is_met, outcome = cell.mark == "too large" and not is_required, cell.problem or str(cell.shortfall)
         else:
             cost = values[cell.method]
             minutes, gb = (cost["fit_seconds"] + cost["predict_seconds"]) / 60, cost["peak_memory_mb"] / 2**10

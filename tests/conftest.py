@@ -36,6 +36,14 @@ def isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def quick_inspection(monkeypatch):
+    """Planning imports the methods in this process, and saves starting another."""
+    from xbench.experiment import inspection, plan
+
+    monkeypatch.setattr(plan, "inspect_methods", lambda questions, _: list(map(inspection._answer, questions)))
+
+
+@pytest.fixture
 def real_data():
     """Finds a dataset's folder through XBENCH_DATA."""
 

@@ -36,7 +36,7 @@ class Fixed(xbench.Method):
 
 
 @pytest.fixture
-def prepared(isolated):
+def prepared(isolated, quick_inspection):
     Path("plugins").mkdir()
     Path("plugins/fixed.py").write_text(FIXED)
     Path("data.txt").write_text(stand_in())
@@ -50,7 +50,7 @@ def prepared(isolated):
         [planned] = plan.datasets
         planned.job.save(planned.folder / "job.json")
         preparation.prepare(planned.folder)
-        return plan, [cell.job for cell in plan.cells(planned)]
+        return plan, plan.jobs()
 
     return prepare
 
@@ -73,7 +73,7 @@ def test_the_key_follows_what_can_change_a_ranking(prepared):
     def key(**settings):
         return prepared(**settings)[1][0].key
 
-    assert key() == key(name="other", ks=[2], threads=2, published="fill", limits={"memory_gb": 1})
+    assert key() == key(name="other", ks=[2], threads=2, published="fill", limits={"memory_gb": 1, "minutes": 1})
     changes = [
         {},
         {"seed": 1},
@@ -119,6 +119,16 @@ def test_the_default_limit_is_the_tightest_of_the_control_groups(tmp_path, monke
     monkeypatch.setattr(limits, "OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(limits, "GROUPS", tmp_path)
     assert (limits.memory_limit_gb(None), limits.memory_limit_gb(64)) == (0.5, 64)
+
+
+def test_the_submitting_machine_does_not_lift_a_batch_jobs_limit(monkeypatch):
+    monkeypatch.setattr(limits, "_group_limits", lambda: [2**29])
+    local = limits.Shortfall.of_memory(limits.Limits())
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    remote = limits.Shortfall.of_memory(limits.Limits())
+    monkeypatch.undo()
+    assert [each.is_lifted_by(limits.Limits()) for each in (local, remote)] == [True, False]
+    assert [remote.is_lifted_by(limits.Limits(memory_gb=gb)) for gb in (0.5, 1)] == [False, True]
 
 
 def test_compiling_is_not_timed(monkeypatch):

@@ -37,7 +37,8 @@ def test_a_plugin_is_hashed_with_what_it_imports_from_beside_it(tmp_path):
         "helper.py": "from parts import inner\n",
         "parts/__init__.py": "",
         "parts/inner.py": "from .deep import x\n",
-        "parts/deep.py": "x = 1\n",
+        "parts/deep.py": "x = importlib.import_module('_late')\n",
+        "_late.py": "",
         "unrelated.py": "",
     }
     for name, text in files.items():

@@ -1,8 +1,8 @@
 """The contract that every built-in method keeps, and the mathematics of the simple ones."""
 
-import pickle
 import tracemalloc
 
+import joblib
 import numba
 import numpy as np
 import pytest
@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 
 import xbench
 from xbench.data.generated import generate
+from xbench.experiment.contract import check_method
 from xbench.experiment.registry import BUILT_IN
-from xbench.ranking import check_ranking, check_scores
 from xbench.solvers.scaling import Scaler
 
 QUICK = {"epochs": 2, "width": 16}
@@ -57,29 +57,27 @@ def model(request, peer):
     return xbench.get_method(name)(**params)
 
 
-def checked_ranking(model, X, n_labels, k):
-    labels, scores = model.predict_topk(X, k)
-    assert labels.shape == (X.shape[0], k)
-    check_ranking(labels, X.shape[0], n_labels)
-    check_scores(labels, scores)
-    if hasattr(model, "predict"):
-        sets = model.predict(X)
-        assert sets.shape == (X.shape[0], n_labels)
-        assert set(sets.data) <= {1}
-    return labels
-
-
 def test_every_built_in_method_is_covered():
     assert {name for name, _ in VARIANTS.values()} == {file.stem for file in BUILT_IN.glob("[!_]*.py")}
 
 
-def test_a_seed_repeats_whatever_the_form_of_the_input(model, small):
+def test_it_keeps_the_contract(model):
+    assert [(finding.check.name, finding.problem) for finding in check_method(model) if finding.problem] == []
+
+
+def test_a_fitted_model_takes_any_matrix_ranks_each_row_by_itself_and_can_be_saved(model, small, tmp_path):
     X, Y, X_test, _ = small
-    first = checked_ranking(clone(model).fit(X, Y), X_test, 16, 5)
-    if "omikuji" in model.wraps:
-        pytest.skip("omikuji takes no seed")
-    second = checked_ranking(clone(model).fit(X.toarray().astype(int), coo_matrix(Y)), X_test.toarray(), 16, 5)
-    assert (first == second).all()
+    labels, scores = model.fit(X, Y).predict_topk(X_test)
+    assert model.predict_topk(X_test[[7, 3]])[1] == pytest.approx(scores[[7, 3]], abs=1e-4)
+    assert model.predict_topk(X_test[:0], 2)[0].shape == (0, 2)
+    for name in ("decision_function", "predict"):
+        if getattr(type(model), name, None) is not getattr(xbench.Method, name, None):
+            assert getattr(model, name)(X_test[:0]).shape == (0, 16)
+    joblib.dump(model, tmp_path / "model")
+    assert (joblib.load(tmp_path / "model").predict_topk(X_test)[0] == labels).all()
+    if model.repeatable:
+        again = clone(model).fit(X.toarray().astype(int), coo_matrix(Y))
+        assert (again.predict_topk(X_test.toarray())[0] == labels).all()
 
 
 @pytest.mark.parametrize("variant", BASELINES)
@@ -95,40 +93,6 @@ def test_a_seed_repeats_with_one_thread_or_two(variant):
             rankings.append(model.fit(data.X[:600], data.Y[:600]).predict_topk(data.X[600:]))
     assert np.array_equal(rankings[0][0], rankings[1][0])
     assert rankings[0][1] == pytest.approx(rankings[1][1], abs=1e-5)
-
-
-def test_inputs_are_left_unchanged_and_a_saved_model_ranks_the_same(model, small):
-    X, Y, X_test = (part.copy() for part in small[:3])
-    labels, _ = model.fit(X, Y).predict_topk(X_test)
-    assert all((used != original).nnz == 0 for used, original in zip((X, Y, X_test), small, strict=False))
-    assert (pickle.loads(pickle.dumps(model)).predict_topk(X_test)[0] == labels).all()
-
-
-def test_a_row_is_scored_the_same_among_other_rows(model, small):
-    X, Y, X_test, _ = small
-    model.fit(X, Y)
-    assert model.predict_topk(X_test[[7, 3]])[1] == pytest.approx(model.predict_topk(X_test)[1][[7, 3]], abs=1e-4)
-
-
-@pytest.mark.parametrize(
-    ("X", "Y"),
-    [
-        ([[0, 0, 0], [1, -2, 0], [0, 3, 1], [1, 1, 0]], [[1, 0, 0], [0, 0, 0], [1, 1, 0], [0, 1, 0]]),
-        ([[1, 2]], [[1, 1]]),
-        ([[1], [2], [3]], [[1], [0], [1]]),
-        (np.eye(3), np.zeros((3, 2))),
-        (np.zeros((3, 2)), np.eye(3)),
-    ],
-    ids=["empty rows, negative features, an unseen label", "one row", "one label", "no labels", "no features"],
-)
-@pytest.mark.filterwarnings("ignore:every weight is zero")
-def test_awkward_data(model, X, Y):
-    X, Y = np.array(X), np.array(Y)
-    labels = checked_ranking(model.fit(X, Y), X, Y.shape[1], k=5)
-    assert (labels[:, Y.shape[1] :] == -1).all()
-    assert checked_ranking(model, X[:0], Y.shape[1], k=2).size == 0
-    if type(model).decision_function is not xbench.Method.decision_function:
-        assert model.decision_function(X[:0]).shape == (0, Y.shape[1])
 
 
 @pytest.mark.parametrize("name", ["fastxml", "pfastrexml", "leml"])
@@ -168,12 +132,6 @@ def test_misuse_is_named(model, small):
         model.fit(X[:20], Y[:20]).predict_topk(X_test[:, 1:])
 
 
-def test_the_grid_holds_valid_values(model):
-    for name, values in model.grid.items():
-        assert [clone(model).set_params(**{name: value}).checked_params()[name] for value in values] == values
-    assert set(model.predict_params) <= model.get_params().keys()
-
-
 @pytest.mark.parametrize(
     ("name", "params", "message"),
     [
@@ -184,6 +142,7 @@ def test_the_grid_holds_valid_values(model):
         ("seq2seq", {"order": "common"}, "order is 'common', but should be 'default', 'frequent'"),
         ("nar", {"attention_width": 30}, "multiple of 4"),
         ("seq2seq", {"samples": 4.0}, "should be an integer"),
+        ("parabel", {"trees": True}, "trees is True, but should be an integer"),
         ("mlp", {"device": "xla"}, "cannot use it here"),
         ("mlp", {"device": "gpu"}, "device 'gpu' is not"),
         ("mlp", {"device": "cuda:99"}, "CUDA devices"),

@@ -35,14 +35,14 @@ def test_without_the_extra_choosing_one_gives_the_install_command(name, installe
         xbench.get_method(name)
 
 
-def test_the_librarys_version_is_in_the_key_and_its_absence_stops_the_plan(isolated, installed):
+def test_the_librarys_version_is_in_the_key_and_its_absence_stops_the_plan(isolated, quick_inspection, installed):
     def keys(version):
         installed["omikuji"] = version
         plan = planned("omikuji", "popularity")
         [dataset] = plan.datasets
         dataset.job.save(dataset.folder / "job.json")
         prepare(dataset.folder)
-        return [cell.job.key for cell in plan.cells(dataset)]
+        return [job.key for job in plan.jobs()]
 
     old, new = keys("0.5.1"), keys("0.5.2")
     assert (old[0] == new[0], old[1] == new[1]) == (False, True)

@@ -75,7 +75,10 @@ def test_mean_sample_deviation_and_ties_for_best():
 def test_one_split_has_no_deviation_and_fewer_splits_are_declared():
     assert first_row(table(2, [dataset("wiki10", 1)], {"a": [0.5]}))["a"].main == Figure("50.00", best=True)
     partial = table(2, [dataset("bibtex")], {"a": [0.2, None, 0.4], "b": [None] * 3})
-    assert first_row(partial) == {"a": Entry(Figure("30.00", "14.14", best=True, splits="2/3")), "b": Entry(None)}
+    assert first_row(partial) == {
+        "a": Entry(Figure("30.00", "14.14", best=True, splits="2/3")),
+        "b": Entry(None, cause="failed"),
+    }
     assert any(note.startswith("b has no result on 3 of 3 splits of Bibtex: it broke") for note in partial.notes)
 
 
@@ -91,7 +94,7 @@ def test_published_figures_are_marked_and_never_bold(mode):
 
 
 def test_a_published_figure_never_takes_the_place_of_a_failed_one():
-    assert first_row(table(3, [dataset("bibtex")], {"nar": [None] * 3}, "fill"))["nAR"] == Entry(None)
+    assert first_row(table(3, [dataset("bibtex")], {"nar": [None] * 3}, "fill"))["nAR"] == Entry(None, cause="failed")
 
 
 def test_each_table_shows_what_the_paper_printed_in_that_table():

@@ -13,8 +13,19 @@ if TYPE_CHECKING:
     from xbench.experiment.registry import get_method
     from xbench.method import Method
     from xbench.metrics.evaluation import evaluate
+    from xbench.metrics.scorer import scorer
 
-__all__ = ["ConfigError", "DataError", "Dataset", "Method", "RankingError", "evaluate", "get_method", "read_dataset"]
+__all__ = [
+    "ConfigError",
+    "DataError",
+    "Dataset",
+    "Method",
+    "RankingError",
+    "evaluate",
+    "get_method",
+    "read_dataset",
+    "scorer",
+]
 
 _MODULES = {
     "ConfigError": "errors",
@@ -25,6 +36,7 @@ _MODULES = {
     "evaluate": "metrics.evaluation",
     "get_method": "experiment.registry",
     "read_dataset": "data.formats",
+    "scorer": "metrics.scorer",
 }
 
 

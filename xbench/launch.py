@@ -11,7 +11,7 @@ from xbench.errors import ConfigError
 from xbench.experiment.config import find_experiment
 
 
-def launch(experiment: str, cores: str, snakemake_arguments: list[str]) -> NoReturn:
+def launch(experiment: str, cores: str | None, profile: str | None, snakemake_arguments: list[str]) -> NoReturn:
     """Become Snakemake's command line. Its Python interface would ignore the profile."""
     if experiment.startswith("-"):
         raise ConfigError(f"name the experiment before {experiment}")
@@ -19,7 +19,14 @@ def launch(experiment: str, cores: str, snakemake_arguments: list[str]) -> NoRet
     path = json.dumps(str(find_experiment(experiment, Path.cwd())), ensure_ascii=False)
     options, settings = _part_settings(snakemake_arguments)
     workflow = ["--snakefile", str(bundled("Snakefile")), "--workflow-profile", str(bundled("profiles") / "default")]
-    arguments = ["all", *workflow, "--cores", cores, *options, "--config", f"experiment={path}", *settings]
+    if profile:
+        shipped = bundled("workflows") / "profiles" / profile
+        workflow += ["--profile", str(shipped) if "/" not in profile and shipped.is_dir() else profile]
+    if cores or not profile:  # on a cluster, this machine's cores are no limit
+        workflow += ["--cores", cores or "all"]
+    if progress := "--verbose" not in options:
+        workflow += ["--quiet=host"]  # its banner
+    arguments = ["all", *workflow, *options, "--config", f"experiment={path}", f"progress={progress}", *settings]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *arguments])
 
 

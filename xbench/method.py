@@ -1,7 +1,9 @@
 """The base class of every method, built in or plugged in."""
 
+from functools import cache
 from typing import Any, ClassVar, Self, get_type_hints
 
+import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
@@ -32,6 +34,12 @@ class Method(BaseEstimator):
     probabilistic: ClassVar[bool] = False
     """Whether the scores are probabilities."""
 
+    needs_text: ClassVar[bool] = False
+    """Whether it takes a list of the rows' raw texts in place of `X`."""
+
+    repeatable: ClassVar[bool] = True
+    """Whether the same data and seed give the same ranking. Only a wrapped library without a seed may deny it."""
+
     wraps: ClassVar[dict[str, str]] = {}
     """The distributions that do its work, each with the command that installs it. A new version reruns its cells."""
 
@@ -45,13 +53,14 @@ class Method(BaseEstimator):
 
     def predict_topk(self, X: Matrix, k: int = 5) -> Ranked:
         """Return labels and scores as two (rows, k) arrays, best first. Label -1 pads a short list."""
-        X = as_features(X)
-        labels, scores = padded(X.shape[0], k)
-        if X.shape[0] == 0:
+        X = list(X) if self.needs_text else as_features(X)
+        n_rows = len(X) if isinstance(X, list) else X.shape[0]
+        labels, scores = padded(n_rows, k)
+        if n_rows == 0:
             return labels, scores
         # A plugin need not say how many labels it has, so one row is scored to size the batches.
-        n_labels = self.decision_function(X[:1]).shape[-1]
-        for batch in row_batches(X.shape[0], n_labels):
+        n_labels = np.shape(self.decision_function(X[:1]))[-1]
+        for batch in row_batches(n_rows, n_labels):
             try:
                 ranked = top_k(self.decision_function(X[batch]), k)
             except RankingError as error:
@@ -61,16 +70,16 @@ class Method(BaseEstimator):
             labels[batch], scores[batch] = ranked
         return labels, scores
 
+    def measured_costs(self, costs: dict[str, float]) -> dict[str, float]:
+        """The times and sizes to record, given those that the harness took around `fit` and `predict_topk`."""
+        return costs
+
     def checked_params(self) -> dict[str, Any]:
         """Return the parameters, each converted to the type that annotates it. Refuse those that do not fit."""
-        annotations = get_type_hints(type(self).__init__, include_extras=True)
-        params = self.get_params(deep=False)
-        config = ConfigDict(arbitrary_types_allowed=True)
-        for name in params.keys() & annotations.keys():
+        params, adapters = self.get_params(deep=False), _adapters_of(type(self).__init__)
+        for name in params.keys() & adapters.keys():
             try:
-                # Wrapped in a list, since pydantic takes no configuration for a bare dataclass.
-                adapter = TypeAdapter(list[annotations[name]], config=config)  # type: ignore[valid-type]
-                [params[name]] = adapter.validate_python([params[name]])
+                [params[name]] = adapters[name].validate_python([params[name]])
             except ValidationError as error:
                 wanted = " or ".join(problem["msg"].removeprefix("Input should be ") for problem in error.errors())
                 raise ConfigError(f"parameter {name} is {params[name]!r}, but should be {wanted}") from None
@@ -81,7 +90,7 @@ class Method(BaseEstimator):
             given = getattr(self, name)
             if isinstance(given, str) and not isinstance(value, str):
                 raise ConfigError(f"parameter {name} is the text {given!r}, but should be a number")
-            if isinstance(given, float) and isinstance(value, int):
+            if isinstance(given, float | bool) and type(value) is int:
                 raise ConfigError(f"parameter {name} is {given!r}, but should be an integer")
 
     def _training_data(self, X: Matrix, Y: Matrix) -> tuple[csr_array, csr_array]:
@@ -110,3 +119,16 @@ class Method(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
+
+
+@cache
+def _adapters_of(constructor: Any) -> dict[str, TypeAdapter[Any]]:
+    """For each annotated parameter, in a list, since pydantic takes no configuration for a bare dataclass."""
+    try:
+        annotations = get_type_hints(constructor, include_extras=True)
+    except NameError:  # a type that is imported for the type checker alone
+        return {}
+    config = ConfigDict(arbitrary_types_allowed=True)
+    annotations.pop("return", None)
+    list_of: Any = list
+    return {name: TypeAdapter(list_of[kind], config=config) for name, kind in annotations.items()}

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from xbench.errors import RankingError
-from xbench.matrices import Matrix, row_of_each_entry
+from xbench.matrices import Matrix, as_features, as_labels, row_of_each_entry
 
 PADDING = -1
 BATCH_ENTRIES = 2**22
@@ -88,6 +88,29 @@ def check_ranking(labels: np.ndarray, n_rows: int, n_labels: int) -> None:
             if faults.any():
                 row, place = np.argwhere(faults)[0]
                 raise RankingError(f"row {batch.start + row} ranks label {ordered[row, place]} {cause}")
+
+
+def checked_ranking(ranked: Any, n_rows: int, n_labels: int) -> Ranked:
+    """What `predict_topk` returned, as two arrays, unless it is malformed."""
+    try:
+        labels, scores = ranked if isinstance(ranked, tuple | list) else None  # type: ignore[misc]
+        labels, scores = np.asarray(labels), np.asarray(scores, dtype=float)
+    except (TypeError, ValueError):
+        raise RankingError(
+            "predict_topk must return a pair of (rows, k) arrays: the labels, then their scores"
+        ) from None
+    check_ranking(labels, n_rows, n_labels)
+    check_scores(labels, scores)
+    return labels, scores
+
+
+def checked_sets(predicted: Any, n_rows: int, n_labels: int) -> csr_array:
+    """What `predict` returned, in the standard form, unless it is malformed."""
+    sets = as_features(predicted)
+    if sets.shape != (n_rows, n_labels) or (abs(sets.data) != 1).any():
+        found = f"the shape {sets.shape}" if sets.shape != (n_rows, n_labels) else "other values"
+        raise RankingError(f"predict must return a 0/1 matrix of shape {(n_rows, n_labels)}, but it has {found}")
+    return as_labels(sets)
 
 
 def check_scores(labels: np.ndarray, scores: np.ndarray) -> None:

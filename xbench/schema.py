@@ -13,8 +13,12 @@ from xbench.errors import ConfigError, unknown
 T = TypeVar("T")
 
 
+def is_name(name: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.+-]{0,99}", name)) and len(name.encode()) < 200
+
+
 def _check_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+    if not is_name(name):
         raise ValueError(f"{name!r} cannot name a folder: use up to 100 letters, digits and _, then also . + and -")
     return name
 
@@ -73,7 +77,7 @@ for _tag, _pattern in (
     ("null", r"~|null|Null|NULL|"),
     ("bool", r"true|True|TRUE|false|False|FALSE"),
     ("int", r"[-+]?[0-9]+"),
-    ("float", r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"),
+    ("float", r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?|[-+]?\.(inf|Inf|INF)"),
     ("merge", r"<<"),
 ):
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})\Z"), None)
@@ -83,15 +87,20 @@ _Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value)
 def read_yaml(path: Path) -> dict[str, Any]:
     """Read a file that holds one mapping, in UTF-8 or UTF-16."""
     try:
-        content = yaml.load(path.read_bytes(), _Loader)
+        return parse_yaml(path.read_bytes(), str(path))
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from None
+
+
+def parse_yaml(text: bytes, origin: str) -> dict[str, Any]:
+    try:
+        content = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        pasted = "; the file has no-break spaces, which YAML takes for letters" * (b"\xc2\xa0" in path.read_bytes())
-        raise ConfigError(f"{path}{line}: {error.problem}{pasted}") from None
+        pasted = "; the file has no-break spaces, which YAML takes for letters" * (b"\xc2\xa0" in text)
+        raise ConfigError(f"{origin}{line}: {error.problem}{pasted}") from None
     except (yaml.YAMLError, ValueError) as error:
-        raise ConfigError(f"{path}: this is not YAML in UTF-8: {str(error).splitlines()[0]}") from None
+        raise ConfigError(f"{origin}: this is not YAML in UTF-8: {str(error).splitlines()[0]}") from None
     if not isinstance(content, dict):
-        raise ConfigError(f"{path}: the file must hold lines of the form `key: value`")
+        raise ConfigError(f"{origin}: it must hold lines of the form `key: value`")
     return content

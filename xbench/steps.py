@@ -5,47 +5,61 @@ Each imports its own modules, since a cell should load nothing that its method d
 
 import faulthandler
 import logging
+import signal
 import sys
 import traceback
 from pathlib import Path
 
-from xbench.errors import XbenchError
+from xbench.errors import XbenchError, describe
 
 
-def prepare(job_file: Path) -> None:
-    from xbench.experiment import preparation
+def prepare(job_file: Path) -> bool:
+    """Even a crash is an answer. Without one, Snakemake would not start the cells of the other datasets."""
+    from xbench.experiment.jobs import DatasetRecord
+    from xbench.experiment.limits import Limits
+    from xbench.experiment.supervisor import Supervisor
 
-    preparation.prepare(job_file.parent)
+    def work() -> int:
+        from xbench.experiment import preparation
+
+        preparation.prepare(job_file.parent)
+        return 0
+
+    ending = Supervisor(Limits()).run(work)
+    if ending.code:
+        DatasetRecord(problem=f"Reading it failed: {ending.shortfall or ending}").save(
+            job_file.with_name("record.json")
+        )
+    return True
 
 
-def train(job_file: Path) -> None:
+def train(job_file: Path) -> bool:
+    from xbench.experiment.attempt import attempt
     from xbench.experiment.jobs import CellJob
-    from xbench.experiment.runner import run_cell
 
-    job = CellJob.read(job_file)
-    run_cell(job).save(job.path)
+    return attempt(CellJob.read(job_file))
 
 
-def report(plan_file: Path) -> None:
+def report(plan_file: Path) -> bool:
     from xbench.experiment.plan import Plan
     from xbench.report.render import score_and_render
 
-    if not score_and_render(Plan.read(plan_file)).manifest.complete:
-        raise XbenchError("the report was written, but some of its results are missing")
+    return score_and_render(Plan.read(plan_file)).manifest.complete
 
 
 def main(step: str, file: str) -> int:
     faulthandler.enable()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the work's processes are ended too
     try:
-        {"prepare": prepare, "train": train, "report": report}[step](Path(file))
+        return 0 if {"prepare": prepare, "train": train, "report": report}[step](Path(file)) else 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     except Exception as error:
-        if not isinstance(error, XbenchError):
+        if not isinstance(error, XbenchError | OSError):
             traceback.print_exc()
-        kind = "" if isinstance(error, XbenchError) else f"{type(error).__name__}: "
-        print(f"failed: {kind}{error}", file=sys.stderr)
+        print(f"xbench: {describe(error)}", file=sys.stderr)
         return 1
-    return 0
 
 
 if __name__ == "__main__":

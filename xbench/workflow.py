@@ -1,99 +1,147 @@
 """What the Snakefile's rules call. It runs in Snakemake's own process, so it imports neither torch nor numba."""
 
 import gc
-from contextlib import suppress
+import logging
+import math
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from xbench import environment
-from xbench.errors import XbenchError
-from xbench.experiment.cell import why_declined
-from xbench.experiment.config import find_experiment, load_experiment, shipped_experiments
-from xbench.experiment.jobs import CellJob, DatasetRecord, cell_job_path
-from xbench.experiment.limits import memory_limit_gb
-from xbench.experiment.plan import Plan, PlannedDataset, make_plan
+from xbench.errors import XbenchError, describe
+from xbench.experiment.config import shipped_experiments
+from xbench.experiment.gpus import visible_gpus
+from xbench.experiment.jobs import RECEIPTS, CellJob, cell_job_path
+from xbench.experiment.locks import lock_folder
+from xbench.experiment.plan import Plan, plan_experiment
+from xbench.experiment.pruning import sign_in
+from xbench.experiment.states import is_settled
+from xbench.report.progress import Display
+
+USUAL_MEMORY_MB, USUAL_MINUTES = 8000, 240
+"""What a cell without limits asks of a cluster."""
+SPARE_MEMORY_MB, SPARE_MINUTES = 500, 5
+"""Beyond a limit, so that we stop a cell before the cluster does, and it has a result."""
+JOB_FAILURES = ("CalledProcessError", "At least one job did not", "Exiting because a job", "Error in rule")
 
 
 class Targets:
     """The experiments that Snakemake can be asked for. Each is planned when it is first needed."""
 
-    def __init__(self, config: dict[str, Any]) -> None:
-        self.typed_in = _folder_of_the_command()
+    def __init__(self, config: dict[str, Any], is_dry_run: bool) -> None:
+        self.typed_in, self.is_dry_run = _folder_of_the_command(), is_dry_run
         environment.anchor_paths(self.typed_in)
         environment.share_checkout()
-        if {"{", "}"} & set(str(environment.cells_folder())):
-            raise SystemExit(
-                f"xbench: XBENCH_CELLS is {environment.cells_folder()}, but Snakemake takes braces for wildcards"
-            )
         self.overrides = dict(config)
         self.main_experiment = str(self.overrides.pop("experiment", "paper"))
+        self.display = Display() if self.overrides.pop("progress", False) and not is_dry_run else None
         self.names = ["all", *shipped_experiments()]
         self.plans: dict[str, Plan] = {}
-        self.seen_cells: set[Path] = set()
+        self.pending: dict[str, list[CellJob]] = {}
+        self.lock: BinaryIO | None = None
 
     def plan(self, target: str) -> Plan:
         if target not in self.plans:
-            try:
+            with _without_traceback():
                 self.plans[target] = self._start(self.main_experiment if target == "all" else target)
-            except XbenchError as error:
-                raise SystemExit(f"xbench: {error}") from None  # Snakemake would bury any other error in a traceback
         return self.plans[target]
 
     def _start(self, name_or_path: str) -> Plan:
-        file = find_experiment(name_or_path, self.typed_in)
-        folder = Path.cwd() if file in shipped_experiments().values() else file.parent
-        plan = make_plan(load_experiment(file, self.overrides), folder)
-        plan.save(plan.path)
+        plan = plan_experiment(name_or_path, self.typed_in, self.overrides)
+        if not self.lock:
+            self.lock = lock_folder()
+            shutil.rmtree(RECEIPTS, ignore_errors=True)
+            if self.display:
+                _hush_snakemake()
+        if not self.is_dry_run:
+            plan.save(plan.path)
+            sign_in(plan.cells_folder)
         for dataset in plan.datasets:
             dataset.job.save(dataset.folder / "job.json")
-            if not _is_ready(dataset):
+            if not dataset.is_ready:
                 dataset.record_path.unlink(missing_ok=True)
         return plan
 
     def records(self, target: str) -> list[str]:
         return [str(dataset.record_path) for dataset in self.plan(target).datasets]
 
-    def cells(self, target: str, checkpoint: Any) -> list[str]:
-        """The target's cells. Snakemake asks again until the checkpoint has read every dataset."""
+    def receipts(self, target: str, checkpoint: Any) -> list[str]:
+        """One for each cell that is to be trained. Snakemake asks again until the checkpoint has read every dataset."""
         plan = self.plan(target)
         for dataset in plan.datasets:
             checkpoint.get(stamp=dataset.folder.name)
-        jobs = [cell.job for dataset in plan.datasets for cell in plan.cells(dataset)]
-        for job in jobs:
-            if job.path not in self.seen_cells:  # once, or a cell that declines in this run could be removed in it
-                self.seen_cells.add(job.path)
-                _forget_if_limit_was_raised(job)
-            if not job.path.exists():
-                job.save(cell_job_path(job.key))
-        return [str(job.path) for job in jobs]
+        if target not in self.pending:
+            with _without_traceback():
+                jobs: dict[str, CellJob] = {}
+                for job in plan.jobs():
+                    jobs.setdefault(job.key, job)  # entries with the same rows and settings share a cell
+                self.pending[target] = [job for job in jobs.values() if not is_settled(job)]
+                for job in self.pending[target]:
+                    job.save(cell_job_path(job.key))
+            if self.display:
+                self.display.expect(self.pending[target], n_done=len(jobs) - len(self.pending[target]))
+        return [str(RECEIPTS / job.key) for job in self.pending[target]]
 
-    def conclude(self, failed: bool) -> None:
+    def begin(self) -> None:
+        if self.display:
+            self.display.start()
+
+    def conclude(self, failed: bool, snakemake_logs: list[str]) -> None:
         """Print what came of the run. If a cell failed, Snakemake has skipped the report, so write it first."""
         from xbench.report.render import score_and_render
         from xbench.report.terminal import print_summary
 
-        for plan in self.plans.values():
-            if failed:
-                score_and_render(plan)
-            print_summary(plan)
+        if self.display:
+            self.display.stop()
+        with _without_traceback():
+            for plan in self.plans.values():
+                if failed:
+                    score_and_render(plan)
+                print_summary(plan)
+        if failed:
+            print("The same command tries again what is missing, and keeps the rest.", file=sys.stderr)
+            print("Snakemake's own log:", *snakemake_logs, file=sys.stderr)
 
 
-def cell_job(key: str) -> CellJob | None:
-    """None for a cell that an earlier run made, and so needs no job."""
-    return CellJob.read(path) if (path := cell_job_path(key)).exists() else None
+@cache
+def cell_job(key: str) -> CellJob:
+    return CellJob.read(cell_job_path(key))
 
 
-def _forget_if_limit_was_raised(job: CellJob) -> None:
-    with suppress(XbenchError):  # scoring reports a damaged cell
-        declined = why_declined(job.path) if job.path.exists() else None
-        if declined and memory_limit_gb(job.limits.memory_gb) > declined.limit_gb:
-            job.path.unlink()
+def resources_of(key: str) -> dict[str, int]:
+    """Snakemake schedules by these, and a cluster reserves them."""
+    job = cell_job(key)
+    minutes, memory_gb = job.limits.minutes, job.limits.memory_gb
+    device = str((job.placement | job.params).get("device"))
+    return {
+        "mem_mb": math.ceil(memory_gb * 2**10) + SPARE_MEMORY_MB if memory_gb else USUAL_MEMORY_MB,
+        "runtime": math.ceil(minutes) + SPARE_MINUTES if minutes else USUAL_MINUTES,
+        "gpu": int(device.startswith("cuda") or (device == "auto" and bool(visible_gpus()))),
+    }
 
 
-def _is_ready(dataset: PlannedDataset) -> bool:
-    """A dataset that could not be had is tried again on every run."""
-    record: DatasetRecord = dataset.record()
-    return record.arrays is not None and record.arrays.exists() and (dataset.folder / "splits.npz").exists()
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    """Snakemake would bury any error but SystemExit in one."""
+    try:
+        yield
+    except (XbenchError, OSError) as error:
+        raise SystemExit(f"xbench: {describe(error)}") from None
+
+
+def _hush_snakemake() -> None:
+    """Leave the terminal to the progress display, but for errors that it does not show. The log file keeps all."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR and not any(words in record.getMessage() for words in JOB_FAILURES)
+
+    for handler in logging.getLogger("snakemake.logging").handlers:
+        if not isinstance(handler, logging.FileHandler):
+            handler.addFilter(is_news)
 
 
 def _folder_of_the_command() -> Path:

@@ -1,14 +1,17 @@
-# A cell has no inputs: the key in its path alone decides whether it runs.
+# The output is a receipt and not the cell, since Snakemake deletes the outputs of jobs that it thinks unfinished.
+# A run asks for the receipts of the cells that it lacks, so the key alone decides what is trained.
 rule train:
     output:
-        environment.cells_folder() / "{method}" / "{key}.npz",
-    log:
-        environment.cells_folder() / "{method}" / "{key}.log",
+        touch(RECEIPTS / "{key}"),
     params:
         job=str(cell_job_path("{key}")),
-        description=lambda wildcards: getattr(cell_job(wildcards.key), "description", ""),
-    threads: lambda wildcards: getattr(cell_job(wildcards.key), "threads", 1)
+        description=lambda wildcards: cell_job(wildcards.key).description,
+    threads: lambda wildcards: cell_job(wildcards.key).threads
+    resources:
+        mem_mb=lambda wildcards: resources_of(wildcards.key)["mem_mb"],
+        runtime=lambda wildcards: resources_of(wildcards.key)["runtime"],
+        gpu=lambda wildcards: resources_of(wildcards.key)["gpu"],
     message:
         "Training {params.description}"
     shell:
-        "NUMBA_NUM_THREADS={threads} {STEP:q} train {params.job:q} > {log:q} 2>&1"
+        "NUMBA_NUM_THREADS={threads} {STEP:q} train {params.job:q}"

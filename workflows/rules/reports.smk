@@ -8,7 +8,7 @@ for target in targets.names:
         default_target: target == "all"
         input:
             records=lambda wildcards, target=target: targets.records(target),
-            cells=lambda wildcards, target=target: targets.cells(target, checkpoints.prepare),
+            receipts=lambda wildcards, target=target: targets.receipts(target, checkpoints.prepare),
         params:
             plan=lambda wildcards, target=target: str(targets.plan(target).path),
         localrule: True

@@ -1,8 +1,6 @@
 """A cell's stored result: one .npz file, with no pickle in it. docs/architecture.md gives the format."""
 
 import json
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +12,7 @@ from scipy.sparse import csr_array
 
 from xbench.data.arrays import json_array, save_arrays, sparse_arrays, sparse_from
 from xbench.errors import XbenchError
-from xbench.experiment.limits import Declined
+from xbench.experiment.limits import Shortfall
 
 CELL_FORMAT = 1
 
@@ -41,15 +39,15 @@ class Cell:
             return cls(arrays["labels"], arrays["scores"], sets, record)
 
     @classmethod
-    def declined(cls, key: str, reason: Declined) -> "Cell":
-        record = {"key": key, "declined": reason.model_dump()}
+    def without_ranking(cls, key: str, shortfall: Shortfall) -> "Cell":
+        record = {"key": key, "shortfall": shortfall.model_dump()}
         return cls(np.empty((0, 0), np.int32), np.empty((0, 0), np.float32), None, record)
 
 
-def why_declined(path: Path) -> Declined | None:
+def read_shortfall(path: Path) -> Shortfall | None:
     """None for a cell that holds a ranking, which is not read."""
     with _opened(path) as (record, _):
-        return Declined(**record["declined"]) if "declined" in record else None
+        return Shortfall(**record["shortfall"]) if "shortfall" in record else None
 
 
 @contextmanager
@@ -60,6 +58,6 @@ def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Any]]:
             if (version := record.pop("format")) == CELL_FORMAT:
                 yield record, arrays
                 return
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error):
+    except Exception:  # damage to a zip can raise almost anything
         raise XbenchError(f"{path} is damaged: delete it, and the next run makes it again") from None
     raise XbenchError(f"{path} has format {version}, which needs a newer xbench")

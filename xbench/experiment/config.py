@@ -1,18 +1,38 @@
 """An experiment's file, and the changes that `--config` makes to it."""
 
+import json
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, JsonValue, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from xbench import environment
 from xbench.data.catalogue import Layout, Propensity
-from xbench.errors import ConfigError, unknown
+from xbench.errors import ConfigError, refuse_unknown, unknown
 from xbench.experiment.limits import Limits
+from xbench.placeholders import filled
 from xbench.schema import Name, Schema, read_yaml, validated
 
 RESERVED_NAMES = ("cells",)  # results/cells holds the cells of every experiment
+METHOD_KINDS = ("method", "sklearn", "command", "predictions")
+
+
+def _check_command(command: Any) -> Any:
+    if not (isinstance(command, list) and command):
+        raise ValueError("no shell reads a command, so give it as a list: [./train, '{train}', '{test}', '{output}']")
+    for argument in command:
+        if isinstance(argument, dict):
+            raise ValueError(f"YAML reads {{{next(iter(argument), '')}}} as a mapping: put it in quotes")
+    return command
+
+
+def _as_json(params: dict[str, Any]) -> dict[str, Any]:
+    """As a cell will get them. pydantic's own JSON type has no infinity."""
+    try:
+        return json.loads(json.dumps(params))
+    except TypeError:
+        raise ValueError("a parameter can hold only numbers, text, true, false, null, lists and mappings") from None
 
 
 def _check_splits(splits: Any) -> Any:
@@ -22,7 +42,7 @@ def _check_splits(splits: Any) -> Any:
 
 
 Splits: TypeAlias = Annotated[int | Literal["official"], BeforeValidator(_check_splits)]
-Params: TypeAlias = dict[str, JsonValue]
+Params: TypeAlias = Annotated[dict[str, Any], AfterValidator(_as_json)]
 
 
 class DatasetConfig(Layout):
@@ -54,14 +74,32 @@ class DatasetConfig(Layout):
 
 class MethodConfig(Schema):
     name: Name
-    method: str
+    title: str | None = None
+    method: str | None = None
+    sklearn: Annotated[str, Field(min_length=1)] | None = None
+    command: Annotated[list[str], BeforeValidator(_check_command)] | None = None
+    predictions: Annotated[str, Field(min_length=1)] | None = None
     params: Params = {}
     per_dataset: dict[str, Params] = {}
+
+    @property
+    def id(self) -> str:
+        return self.method or next(kind for kind in METHOD_KINDS if getattr(self, kind))
 
     @model_validator(mode="before")
     @classmethod
     def _expand(cls, content: Any) -> Any:
         return _named(content, by="method")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(bool(getattr(self, kind)) for kind in METHOD_KINDS) != 1:
+            raise ValueError("give one of `method`, `sklearn`, `command` and `predictions`")
+        if self.predictions:
+            filled(self.predictions, {"dataset": "", "split": ""})
+            if self.params or self.per_dataset:
+                raise ValueError("stored predictions have no parameters")
+        return self
 
 
 def _named(content: Any, by: str) -> Any:
@@ -81,6 +119,7 @@ class Experiment(Schema):
     ks: Annotated[list[PositiveInt], Field(min_length=1)] = [1, 3, 5]
     keep_top: PositiveInt = 100
     threads: PositiveInt = 1
+    device: Literal["auto", "cpu", "cuda"] = "auto"
     limits: Limits = Limits()
     published: Literal["none", "fill", "beside"] = "none"
 
@@ -115,9 +154,9 @@ def find_experiment(name_or_path: str, folder: Path) -> Path:
 
 def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Experiment:
     experiment = validated(Experiment, read_yaml(path), str(path))
+    names = [dataset.name for dataset in experiment.datasets]
     for method in experiment.methods:
-        for name in method.per_dataset.keys() - (names := {dataset.name for dataset in experiment.datasets}):
-            raise ConfigError(f"{path}: per_dataset of {method.name}: {unknown('dataset', name, names)}")
+        refuse_unknown("dataset", method.per_dataset, names, where=f"{path}: per_dataset of {method.name}")
     if not overrides:
         return experiment
 

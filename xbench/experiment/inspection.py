@@ -9,26 +9,29 @@ import subprocess
 import sys
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel
-
-from xbench.errors import ConfigError, XbenchError, unknown
+from xbench.errors import ConfigError, XbenchError, describe, refuse_unknown
+from xbench.experiment.jobs import Document
 from xbench.experiment.keys import content_hash
-from xbench.experiment.registry import load_method
-from xbench.files import write_json
+from xbench.experiment.registry import MethodSource, load_method
+
+if TYPE_CHECKING:
+    from xbench.method import Method
 
 FILLED_BY_HARNESS = ("random_state", "device", "propensity")
+MOST_SECONDS = 600
+PROBLEM = "xbench-problem: "  # after whatever the methods themselves print
 
 
-class Question(BaseModel):
+class Question(Document):
     name: str
-    file: Path
+    source: MethodSource
     source_hash: str
     params: dict[str, Any]
 
 
-class Answer(BaseModel):
+class Answer(Document):
     title: str | None
     declared: list[str]
     wraps: dict[str, str]
@@ -40,27 +43,48 @@ def inspect_methods(questions: list[Question], cache: Path) -> list[Answer]:
     inspector = Path(__file__).read_text(encoding="utf-8")
     paths = [cache / f"{content_hash([inspector, each.source_hash, each.params])}.json" for each in questions]
     unanswered = {
-        str(path): each.model_dump(mode="json")
+        str(path.absolute()): each.model_dump_json()
         for path, each in zip(paths, questions, strict=True)
         if not path.exists()
     }
     if unanswered:
         command = [sys.executable, "-P", "-m", __name__]
-        result = subprocess.run(command, input=json.dumps(unanswered), capture_output=True, text=True, check=False)
-        if result.returncode:
-            raise ConfigError(result.stderr.strip() or f"importing the methods crashed, with code {result.returncode}")
-    return [Answer.model_validate_json(path.read_bytes()) for path in paths]
+        request = json.dumps(unanswered)
+        try:
+            result = subprocess.run(
+                command, input=request, capture_output=True, text=True, timeout=MOST_SECONDS, check=False
+            )
+            problem = result.stderr.rpartition(PROBLEM)[2].strip() if PROBLEM in result.stderr else None
+            problem = problem or f"importing it ended Python, with code {result.returncode}"
+        except subprocess.TimeoutExpired:
+            problem = f"importing it took over {MOST_SECONDS} seconds"
+        for path, question in zip(paths, questions, strict=True):
+            if not path.exists():
+                raise ConfigError(f"method {question.name}: {problem}")
+    return list(map(Answer.read, paths))
+
+
+def built(source: MethodSource, params: dict[str, Any]) -> "Method":
+    """Import a method here, and give it parameters, each as the type that annotates it."""
+    method = load_method(source)
+    signature = inspect.signature(method).parameters
+    for name, parameter in signature.items():
+        if parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+            raise ConfigError(f"__init__ must name its parameters, each with a default, in place of {parameter}")
+        if parameter.default is parameter.empty:
+            raise ConfigError(f"parameter {name} must be a keyword with a default")
+    refuse_unknown("parameter", params, signature)
+    model = method(**params)
+    for name in signature:
+        if not hasattr(model, name):
+            raise ConfigError(f"__init__ must store each parameter under its own name: add self.{name} = {name}")
+    checked = model.checked_params()
+    return method(**{name: checked[name] for name in params})
 
 
 def _answer(question: Question) -> Answer:
-    method = load_method(question.file)
-    signature = inspect.signature(method).parameters
-    for name, parameter in signature.items():
-        if parameter.default is parameter.empty:
-            raise ConfigError(f"parameter {name} must be a keyword with a default")
-    for name in question.params.keys() - signature.keys():
-        raise ConfigError(unknown("parameter", name, signature))
-    checked = method(**question.params).checked_params()
+    model = built(question.source, question.params)
+    checked, signature = model.checked_params(), inspect.signature(type(model)).parameters
     # The harness would overwrite a seed that is not passed on, even one that equals the default.
     changed = [
         name
@@ -68,22 +92,23 @@ def _answer(question: Question) -> Answer:
         if name in FILLED_BY_HARNESS or repr(checked[name]) != repr(signature[name].default)
     ]
     params = {name: checked[name] for name in changed}
-    return Answer(title=method.title, declared=list(signature), wraps=method.wraps, params=params)
+    return Answer(title=model.title, declared=list(signature), wraps=model.wraps, params=params)
+
+
+def located(error: BaseException, file: Path | None) -> str:
+    """An error's message, after the last line of a method's file that it passed through."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+    place = f"{file}, line {frames[-1].lineno}: " if frames and not isinstance(error, XbenchError) else ""
+    return place + describe(error)
 
 
 def _main() -> None:
     for path, content in json.load(sys.stdin).items():
-        question = Question(**content)
+        question = Question.model_validate_json(content)
         try:
-            write_json(Path(path), _answer(question).model_dump(mode="json"))
-        except XbenchError as error:
-            sys.exit(f"method {question.name}: {error}")
-        except Exception as error:
-            frames = [
-                frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(question.file)
-            ]
-            line = f", line {frames[-1].lineno}" if frames else ""
-            sys.exit(f"method {question.name}: {question.file}{line}: {type(error).__name__}: {error}")
+            _answer(question).save(Path(path))
+        except (Exception, SystemExit) as error:
+            sys.exit(PROBLEM + located(error, question.source.file))
 
 
 if __name__ == "__main__":

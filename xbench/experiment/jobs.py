@@ -3,32 +3,43 @@
 A step needs only its job's file, so it can be run by hand, or on another node.
 """
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from xbench.data.catalogue import Entry, Layout
 from xbench.data.local_files import all_copies, side_files, stamp
-from xbench.environment import PACKAGE, cells_folder
+from xbench.environment import PACKAGE
+from xbench.errors import XbenchError
 from xbench.experiment.keys import content_hash
 from xbench.experiment.limits import Limits
+from xbench.experiment.registry import MethodSource
 from xbench.files import write_text
 
 WORK = Path("results/.work")
 """Everything here is made again when it is missing."""
+RECEIPTS = WORK / "receipts"
 
 RUNNER_VERSION = 1
 """Raise this when a change to the cell runner, or to the data that it hands a method, can change a ranking."""
 
 
 class Document(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")  # a parameter may be infinite
+
     def save(self, path: Path) -> None:
         write_text(path, self.model_dump_json(indent=1) + "\n")
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls.model_validate_json(path.read_bytes())
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError:
+            raise XbenchError(
+                f"{path} is damaged or outdated: delete {WORK}, and the next run makes it again"
+            ) from None
 
 
 class Origin(BaseModel):
@@ -74,12 +85,19 @@ class DatasetRecord(Document):
 class CellJob(Document):
     """Fit one method on one split, and rank the test rows."""
 
-    description: str
-    method_file: Path
+    dataset: str
+    method: str
+    """Their names in the experiment."""
+    source: MethodSource
     source_hash: str
     libraries: dict[str, str] = {}
     """The version of each library that the method wraps."""
+    files: list[tuple[Path, str | None]] = []
+    """Those of a program or of stored predictions, each with the hash of its bytes."""
     params: dict[str, Any]
+    placement: dict[str, Any] = {}
+    """More parameters, which say where it runs and so are not in the key."""
+    cells: Path
     depth: int
     threads: int
     limits: Limits
@@ -89,13 +107,25 @@ class CellJob(Document):
     split_fingerprint: str
 
     @property
+    def description(self) -> str:
+        return f"{self.method} on {self.dataset}, split {self.split}"
+
+    def anchored(self) -> Self:
+        """With absolute paths, since a method may change the working folder."""
+        return self.model_copy(update={name: getattr(self, name).absolute() for name in ("cells", "arrays", "splits")})
+
+    @property
+    def can_use_gpu(self) -> bool:
+        return str((self.placement | self.params).get("device")) in ("auto", "cuda")
+
+    @cached_property
     def key(self) -> str:
-        code = [RUNNER_VERSION, self.source_hash, self.libraries]
+        code = [RUNNER_VERSION, self.source_hash, self.libraries, [digest for _, digest in self.files]]
         return content_hash([code, self.split_fingerprint, self.params, self.depth])
 
     @property
     def path(self) -> Path:
-        return cells_folder() / self.method_file.stem / f"{self.key}.npz"
+        return self.cells / self.source.name / f"{self.key}.npz"
 
     @property
     def log(self) -> Path:
@@ -104,6 +134,11 @@ class CellJob(Document):
 
 def cell_job_path(key: str) -> Path:
     return WORK / "cells" / f"{key}.json"
+
+
+def plan_path(experiment: str) -> Path:
+    """The plan of its latest run."""
+    return WORK / "plans" / f"{experiment}.json"
 
 
 def dataset_folder(stamp: str) -> Path:

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,32 @@ def content_hash(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
 
 
-def source_hash(method_file: Path) -> str:
-    """A hash of a method's file, of `Method`, and of all that they import from xbench or from beside a plugin."""
-    plugins = None if method_file.is_relative_to(PACKAGE) else method_file.parent
-    shapes: dict[str, Any] = {}
+def file_hash(path: Path) -> str | None:
+    """None for a file that is not there."""
+    if not path.is_file():
+        return None
+    status = path.stat()
+    return _hash_of_bytes(path.absolute(), status.st_mtime_ns, status.st_ctime_ns)
+
+
+@cache
+def _hash_of_bytes(path: Path, *_: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24]
+
+
+def source_hash(method_file: Path, package: Path | None = None) -> str:
+    """A hash of a method's file, of `Method`, and of all that they import from xbench or from beside a plugin.
+
+    For an entry point, `package` is its top package or module. Nothing else that lies beside that is followed.
+    """
+    return content_hash([method_file.stem, dict(source_shapes(method_file, package).values())])
+
+
+def source_shapes(method_file: Path, package: Path | None = None) -> dict[Path, tuple[str, Any]]:
+    """For each file that counts: its place among the modules, and the shape of its code."""
+    plugins = None if method_file.is_relative_to(PACKAGE) else (package or method_file).parent
+    shapes = {}
     seen, waiting = set(NOT_FOLLOWED), [method_file, PACKAGE / "method.py"]
     while waiting:
         if (file := waiting.pop()) in seen:
@@ -29,14 +52,20 @@ def source_hash(method_file: Path) -> str:
         seen.add(file)
         root = PACKAGE.parent if plugins is None or file.is_relative_to(PACKAGE) else plugins
         tree, place = _parse(file), file.relative_to(root)
-        shapes[place.as_posix()] = code_shape(tree)
+        shapes[file] = place.as_posix(), code_shape(tree)
         for module in _imported_modules(tree, package=place.parent.parts):
             if module[0] == "xbench":
-                waiting += _module_files(PACKAGE.parent, module)
-            elif root == plugins:
-                waiting += _module_files(root, module)
-        waiting += _wrapped_methods(tree, plugins)
-    return content_hash([method_file.stem, shapes])
+                waiting += module_files(PACKAGE.parent, module)
+            elif root == plugins and (package is None or module[0] == package.stem):
+                waiting += module_files(root, module)
+        waiting += _wrapped_methods(tree, None if package else plugins)
+    return shapes
+
+
+def imported_files(plugin: Path) -> set[Path]:
+    """The files beside a plugin that it imports itself."""
+    modules = _imported_modules(_parse(plugin), package=())
+    return {file for module in modules for file in module_files(plugin.parent, module)} - {plugin}
 
 
 def code_shape(node: Any) -> Any:
@@ -81,6 +110,9 @@ def _imported_modules(tree: ast.Module, package: tuple[str, ...]) -> Iterator[tu
             base = package[: len(package) - node.level + 1] if node.level else ()
             module = tuple(node.module.split(".")) if node.module else ()
             yield from ((*base, *module, alias.name) for alias in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
+            names = [name.value for name in node.args[:1] if isinstance(name, ast.Constant)]
+            yield from (tuple(str(name).lstrip(".").split(".")) for name in names)
 
 
 def _wrapped_methods(tree: ast.Module, plugins: Path | None) -> list[Path]:
@@ -93,7 +125,7 @@ def _wrapped_methods(tree: ast.Module, plugins: Path | None) -> list[Path]:
     return [file for file in files if file.stem in names or None in names]
 
 
-def _module_files(root: Path, module: tuple[str, ...]) -> list[Path]:
+def module_files(root: Path, module: tuple[str, ...]) -> list[Path]:
     """The files that importing `module` runs, those of its packages included."""
     places = [root.joinpath(*module[:depth]) for depth in range(1, len(module) + 1)]
     return [file for place in places for file in (place / "__init__.py", place.with_suffix(".py")) if file.is_file()]

@@ -1,8 +1,9 @@
-"""How much memory a cell may use, and the answer of a method that expects to need more."""
+"""What a cell may use, and the result of one that wanted more."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, PositiveFloat
 
@@ -10,22 +11,57 @@ from xbench.schema import Schema
 
 GB = 2**30
 OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+MARKS = {"estimate": "too large", "memory": "out of memory", "time": "timed out", "text": "needs text"}
 
 
 class Limits(Schema):
-    """For each cell."""
+    """For each cell, with the processes that it starts."""
 
+    minutes: PositiveFloat | None = None
     memory_gb: PositiveFloat | None = None
 
 
-class Declined(BaseModel):
-    """A result like any other. It holds until the limit that it names is raised."""
+class Shortfall(BaseModel):
+    """Why a cell has no ranking. It is a result like any other, and holds until the limit that it names is raised."""
 
-    needs_gb: float
-    limit_gb: float
+    kind: Literal["estimate", "memory", "time", "text"]
+    limit: float | None = None
+    """In minutes, or in GB."""
+    needs_gb: float | None = None
+    of_batch_job: bool = False
+    """The limit was what a cluster had granted, which the memory of the submitting machine cannot lift."""
+
+    @classmethod
+    def of_memory(cls, limits: Limits, needs_gb: float | None = None) -> "Shortfall":
+        """With `needs_gb`, from an estimate."""
+        return cls(
+            kind="estimate" if needs_gb else "memory",
+            limit=memory_limit_gb(limits.memory_gb),
+            needs_gb=needs_gb,
+            of_batch_job=limits.memory_gb is None and "SLURM_JOB_ID" in os.environ,
+        )
+
+    @property
+    def mark(self) -> str:
+        return MARKS[self.kind]
+
+    @property
+    def outcome(self) -> str:
+        return "was stopped" if self.kind in ("memory", "time") else "did not start"
 
     def __str__(self) -> str:
-        return f"it would need about {self.needs_gb:,.1f} GB of memory, and the limit was {self.limit_gb:,.4g} GB"
+        if self.kind == "text":
+            return "it needs raw text, which this dataset lacks"
+        if self.kind == "time":
+            return f"it ran past the limit of {self.limit:,.4g} minutes"
+        wanted = "ran out" if self.kind == "memory" else f"would need about {self.needs_gb:,.1f} GB"
+        return f"it {wanted} of memory, and the limit was {self.limit:,.4g} GB"
+
+    def is_lifted_by(self, limits: Limits) -> bool:
+        if self.limit is None or (self.of_batch_job and limits.memory_gb is None):
+            return False
+        now = limits.minutes if self.kind == "time" else memory_limit_gb(limits.memory_gb)
+        return now is None or now > self.limit
 
 
 def memory_limit_gb(configured: float | None) -> float:

@@ -1,19 +1,34 @@
 """An experiment resolved against the catalogue, the methods' code and the files on this machine."""
 
+import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel
 
 from xbench.data.catalogue import DEFAULT_PROPENSITY, Entry, Layout, load_catalogue, look_up
 from xbench.data.local_files import filter_beside
-from xbench.errors import ConfigError
-from xbench.experiment.config import DatasetConfig, Experiment, MethodConfig
+from xbench.environment import cells_folder
+from xbench.errors import ConfigError, XbenchError
+from xbench.experiment.adapters import command_files, params_of, predictions_file, source_of
+from xbench.experiment.config import (
+    DatasetConfig,
+    Experiment,
+    MethodConfig,
+    find_experiment,
+    load_experiment,
+    shipped_experiments,
+)
 from xbench.experiment.inspection import Answer, Question, inspect_methods
-from xbench.experiment.jobs import WORK, CellJob, DatasetJob, DatasetRecord, Document, Origin, dataset_folder
-from xbench.experiment.keys import content_hash, source_hash
-from xbench.experiment.registry import find_method, wrapped_versions
+from xbench.experiment.jobs import WORK, CellJob, DatasetJob, DatasetRecord, Document, Origin, dataset_folder, plan_path
+from xbench.experiment.keys import content_hash, file_hash
+from xbench.experiment.registry import MethodSource, wrapped_versions
+from xbench.placeholders import placeholders_in
+from xbench.schema import is_name
+
+MOST_GIVEN_SPLITS = 1000
 
 
 class PlannedDataset(BaseModel):
@@ -26,9 +41,21 @@ class PlannedDataset(BaseModel):
         return self.folder / "record.json"
 
     def record(self) -> DatasetRecord:
-        if self.record_path.exists():
+        with suppress(FileNotFoundError, XbenchError):
             return DatasetRecord.read(self.record_path)
         return DatasetRecord(problem="the step that reads it did not finish")
+
+    @property
+    def is_ready(self) -> bool:
+        """A dataset that could not be had is tried again on every run."""
+        arrays = self.record().arrays
+        return arrays is not None and all(map(zipfile.is_zipfile, (arrays, self.folder / "splits.npz")))
+
+    @property
+    def n_splits(self) -> int | None:
+        """None if only its split files can tell."""
+        entry = self.job.origin.entry
+        return self.job.n_splits or (entry.official_splits if entry else 1 if self.config.train else None)
 
     @property
     def propensity(self) -> tuple[float, float]:
@@ -38,15 +65,12 @@ class PlannedDataset(BaseModel):
 
 class PlannedMethod(BaseModel):
     config: MethodConfig
-    file: Path
+    source: MethodSource
     source_hash: str
     by_dataset: dict[str, Answer] = {}
     libraries: dict[str, str] = {}
-
-
-class PlannedCell(NamedTuple):
-    method: str
-    job: CellJob
+    command_files: dict[str, list[Path]] = {}
+    file_hashes: dict[Path, str | None] = {}
 
 
 class Plan(Document):
@@ -55,24 +79,38 @@ class Plan(Document):
     experiment: Experiment
     datasets: list[PlannedDataset]
     methods: list[PlannedMethod]
+    folder: Path
+    cells_folder: Path
 
     @property
     def path(self) -> Path:
-        return WORK / "plans" / f"{content_hash(self.model_dump(mode='json'))}.json"
+        return plan_path(self.experiment.name)
 
-    def cells(self, dataset: PlannedDataset) -> Iterator[PlannedCell]:
+    def jobs(self) -> list[CellJob]:
+        return [job for dataset in self.datasets for job in self.cells(dataset)]
+
+    def cells(self, dataset: PlannedDataset) -> Iterator[CellJob]:
         """A dataset's cells, once it has been read: their keys depend on what it holds."""
         record = dataset.record()
         if record.arrays is None:
             return
+        name = dataset.config.name
         for method in self.methods:
             for split, fingerprint in enumerate(record.split_fingerprints):
-                job = CellJob(
-                    description=f"{method.config.name} on {dataset.config.name}, split {split}",
-                    method_file=method.file,
+                answer = method.by_dataset[name]
+                files = method.command_files.get(name, [])
+                if method.config.predictions:
+                    files = [predictions_file(method.config, self.folder, name, split)]
+                yield CellJob(
+                    dataset=name,
+                    method=method.config.name,
+                    source=method.source,
                     source_hash=method.source_hash,
                     libraries=method.libraries,
-                    params=self._params(method.by_dataset[dataset.config.name], dataset, split),
+                    files=[(file, method.file_hashes.get(file)) for file in files],
+                    params=self._params(answer, dataset, split),
+                    placement=self._placement(method.config, answer, files),
+                    cells=self.cells_folder,
                     depth=self.experiment.keep_top,
                     threads=self.experiment.threads,
                     limits=self.experiment.limits,
@@ -81,15 +119,20 @@ class Plan(Document):
                     split=split,
                     split_fingerprint=fingerprint,
                 )
-                yield PlannedCell(method.config.name, job)
 
     def _params(self, answer: Answer, dataset: PlannedDataset, split: int) -> dict[str, Any]:
         filled = {
             "random_state": self.experiment.seed + split,
-            "device": "auto",
             "propensity": list(dataset.propensity),
         }
         return {name: value for name, value in filled.items() if name in answer.declared} | answer.params
+
+    def _placement(self, config: MethodConfig, answer: Answer, files: list[Path]) -> dict[str, Any]:
+        if config.command:
+            return {"folder": str(self.folder)}
+        if config.predictions:
+            return {"file": str(files[0])}
+        return {"device": self.experiment.device} if "device" in answer.declared else {}
 
 
 def make_plan(experiment: Experiment, folder: Path) -> Plan:
@@ -98,23 +141,60 @@ def make_plan(experiment: Experiment, folder: Path) -> Plan:
     datasets = [_plan_dataset(config, experiment, catalogue, folder) for config in experiment.datasets]
     methods = []
     for config in experiment.methods:
-        file = find_method(config.method, folder / "plugins")
-        methods.append(PlannedMethod(config=config, file=file, source_hash=source_hash(file)))
+        source = source_of(config, folder)
+        methods.append(PlannedMethod(config=config, source=source, source_hash=source.code_hash()))
+        _hash_files(methods[-1], datasets, folder)
 
     pairs = [(method, dataset.name) for method in methods for dataset in experiment.datasets]
     questions = [
         Question(
             name=method.config.name,
-            file=method.file,
+            source=method.source,
             source_hash=method.source_hash,
-            params=method.config.params | method.config.per_dataset.get(dataset, {}),
+            params=params_of(method.config, dataset),
         )
         for method, dataset in pairs
     ]
     for (method, dataset), answer in zip(pairs, inspect_methods(questions, WORK / "methods"), strict=True):
         method.by_dataset[dataset] = answer
-        method.libraries = wrapped_versions(method.config.name, answer.wraps)
-    return Plan(experiment=experiment, datasets=datasets, methods=methods)
+        method.libraries |= wrapped_versions(method.config.name, answer.wraps)
+    return Plan(experiment=experiment, datasets=datasets, methods=methods, folder=folder, cells_folder=cells_folder())
+
+
+def plan_experiment(name_or_path: str, typed_in: Path, overrides: dict[str, Any] | None = None) -> Plan:
+    """A shipped experiment's plugins are in the working folder."""
+    file = find_experiment(name_or_path, typed_in)
+    folder = Path.cwd() if file in shipped_experiments().values() else file.parent
+    return make_plan(load_experiment(file, overrides), folder)
+
+
+def saved_plans() -> list[Plan]:
+    """The latest of each experiment that has run in this folder."""
+    return [Plan.read(path) for path in sorted(plan_path("*").parent.glob("*.json"))]
+
+
+def current_plan(name_or_path: str) -> Plan:
+    """An experiment's name means its latest run, with any --config. Its file means what that says now."""
+    if not Path(name_or_path).is_file() and is_name(name_or_path) and plan_path(name_or_path).exists():
+        return Plan.read(plan_path(name_or_path))
+    return plan_experiment(name_or_path, Path.cwd())
+
+
+def _hash_files(method: PlannedMethod, datasets: list[PlannedDataset], folder: Path) -> None:
+    config = method.config
+    files = []
+    if config.command:
+        method.command_files = {each.config.name: command_files(config, folder, each.config.name) for each in datasets}
+        files = [file for of_dataset in method.command_files.values() for file in of_dataset]
+    if config.predictions:
+        for name, varies in (("dataset", len(datasets) > 1), ("split", any(each.n_splits != 1 for each in datasets))):
+            if varies and name not in placeholders_in(config.predictions):
+                raise ConfigError(
+                    f"method {config.name}: each {name} needs a file of its own: put {{{name}}} in the path"
+                )
+        splits = [(each.config.name, split) for each in datasets for split in range(each.n_splits or MOST_GIVEN_SPLITS)]
+        files = [predictions_file(config, folder, *split) for split in splits]
+    method.file_hashes = {file: file_hash(file) for file in files if file.is_file()}
 
 
 def _plan_dataset(

@@ -1,14 +1,16 @@
 """The step that fetches, reads and splits a dataset."""
 
+import zipfile
 from pathlib import Path
 
 from xbench.data.arrays import load_saved, save_arrays, save_loaded, split_arrays
 from xbench.data.loading import Loaded, load
 from xbench.data.sources import obtain
 from xbench.data.splits import Contents, check_split
-from xbench.errors import DataError
+from xbench.errors import DataError, describe
 from xbench.experiment.jobs import WORK, DatasetJob, DatasetRecord, Origin
 from xbench.experiment.keys import content_hash
+from xbench.experiment.plan import PlannedDataset
 
 DEFAULT_TEST_SHARE = 0.2
 
@@ -17,9 +19,17 @@ def prepare(folder: Path) -> None:
     """Do the job in `folder`. A dataset that cannot be had is an answer too, so that the others go on."""
     try:
         record = _prepare(DatasetJob.read(folder / "job.json"), folder)
-    except DataError as error:
-        record = DatasetRecord(problem=str(error))
+    except (DataError, OSError, MemoryError) as error:
+        record = DatasetRecord(problem=describe(error))
     record.save(folder / "record.json")
+
+
+def read_if_needed(dataset: PlannedDataset) -> bool:
+    """Outside a run. Return whether it could be had."""
+    if not dataset.is_ready:
+        dataset.job.save(dataset.folder / "job.json")
+        prepare(dataset.folder)
+    return dataset.is_ready
 
 
 def _prepare(job: DatasetJob, folder: Path) -> DatasetRecord:
@@ -51,7 +61,7 @@ def _prepare(job: DatasetJob, folder: Path) -> DatasetRecord:
 
 def _parse_once(origin: Origin) -> tuple[Loaded, Path]:
     path = WORK / "arrays" / f"{origin.stamp()}.npz"
-    if path.exists():
+    if zipfile.is_zipfile(path):
         return load_saved(path), path
     if origin.dataset and origin.entry:
         loaded = obtain(origin.dataset, origin.entry, origin.official)

@@ -2,6 +2,10 @@
 
 import json
 import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -9,49 +13,61 @@ from scipy.sparse import csr_array
 
 from xbench.data.arrays import load_saved, split_from
 from xbench.data.splits import training_and_test_data
-from xbench.errors import RankingError, XbenchError
+from xbench.environment import PACKAGE
+from xbench.errors import XbenchError
 from xbench.experiment.cell import Cell
+from xbench.experiment.inspection import built
 from xbench.experiment.jobs import CellJob
-from xbench.experiment.keys import source_hash
-from xbench.experiment.limits import GB, Declined, memory_limit_gb
-from xbench.experiment.provenance import peak_memory_mb, provenance
-from xbench.experiment.registry import load_method, wrapped_versions
+from xbench.experiment.keys import file_hash, source_shapes
+from xbench.experiment.limits import GB, Limits, Shortfall, memory_limit_gb
+from xbench.experiment.provenance import model_size_mb, peak_memory_mb, provenance
+from xbench.experiment.registry import wrapped_versions
 from xbench.experiment.stopwatch import timed
-from xbench.matrices import as_labels
+from xbench.matrices import Matrix
 from xbench.method import Method
-from xbench.ranking import check_ranking, check_scores
+from xbench.ranking import checked_ranking, checked_sets
 
 logger = logging.getLogger(__name__)
 
 
-def run_cell(job: CellJob) -> Cell:
+def run_cell(job: CellJob, peak_with_children: Callable[[], float] = lambda: 0) -> Cell:
     logger.info("%s", job.description)
-    method_class = load_method(job.method_file)
-    libraries = wrapped_versions(job.method_file.stem, method_class.wraps)
-    if (source_hash(job.method_file), libraries) != (job.source_hash, job.libraries):
-        raise XbenchError(f"the code of {job.method_file.name} has changed since this run started: run it again")
-    with np.load(job.splits) as splits:
-        X_train, Y_train, X_test = training_and_test_data(load_saved(job.arrays).dataset, split_from(splits, job.split))
+    params = _arguments(job.placement | job.params)
+    model = built(job.source, params)
+    _check_unchanged(job, model)
+    if not (data := _data_for(job, model.needs_text)):
+        return Cell.without_ranking(job.key, Shortfall(kind="text"))
+    X_train, Y_train, X_test, n_rows = data
     n_labels = Y_train.shape[1]
-    params = _arguments(job.params)
-    model = method_class(**params)
-    if reason := _reason_to_decline(model, X_train, Y_train, memory_limit_gb(job.limits.memory_gb)):
-        logger.info("declined: %s", reason)
-        return Cell.declined(job.key, reason)
+    if shortfall := _expected_shortfall(model, X_train, Y_train, job.limits):
+        logger.info("%s", shortfall)
+        return Cell.without_ranking(job.key, shortfall)
 
+    own_files = _plugin_files(job)
+    if any(b"numba" in file.read_bytes() for file in own_files):
+        import numba  # noqa: F401  (so that the stopwatch sees compilation, even if `fit` is the first to import it)
     with timed() as fitting:
         model.fit(X_train, Y_train)
     with timed() as ranking:
-        labels, scores = map(np.asarray, model.predict_topk(X_test, min(job.depth, n_labels)))
+        ranked = model.predict_topk(X_test, min(job.depth, n_labels))
+    logger.info("fitted in %.1f s, ranked in %.1f s", fitting.seconds, ranking.seconds)
+    labels, scores = checked_ranking(ranked, n_rows, n_labels)
+    with timed() as choosing:
+        sets = checked_sets(model.predict(X_test), n_rows, n_labels) if hasattr(model, "predict") else None
+    _check_imports(job, own_files)
     costs = {
         "fit_seconds": fitting.seconds,
         "predict_seconds": ranking.seconds,
+        **({} if sets is None else {"sets_seconds": choosing.seconds}),
         "cpu_seconds": fitting.cpu_seconds + ranking.cpu_seconds,
+        "peak_memory_mb": max(peak_memory_mb(), peak_with_children()),
     }
-    check_ranking(labels, X_test.shape[0], n_labels)
-    check_scores(labels, scores)
-    sets = _predicted_sets(model, X_test, n_labels)
-    logger.info("fitted in %.1f s, ranked in %.1f s", costs["fit_seconds"], costs["predict_seconds"])
+    if (
+        costs["peak_memory_mb"] * 2**20 > memory_limit_gb(job.limits.memory_gb) * GB
+    ):  # too briefly for the supervisor to see
+        return Cell.without_ranking(job.key, Shortfall.of_memory(job.limits))
+    if (size := model_size_mb(model)) is not None:
+        costs["model_mb"] = size
 
     record = {
         "key": job.key,
@@ -59,13 +75,52 @@ def run_cell(job: CellJob) -> Cell:
         "libraries": job.libraries,
         "split_fingerprint": job.split_fingerprint,
         "params": model.get_params(deep=False),
+        "seed": params.get("random_state"),
         "learned": _learned_numbers(model),
         "history": getattr(model, "history_", None),
-        "costs": costs | {"peak_memory_mb": peak_memory_mb()},
-        "provenance": provenance(params.get("device", "cpu")),
+        "costs": model.measured_costs(costs),
+        "provenance": provenance(params.get("device", "cpu"), job.source.file),
     }
     kept = slice(None), slice(job.depth)
     return Cell(labels[kept].astype(np.int32), scores[kept].astype(np.float32), sets, _plain(record))
+
+
+def _check_unchanged(job: CellJob, model: Method) -> None:
+    changed = [file.name for file, digest in job.files if file_hash(file) != digest]
+    if job.source.code_hash() != job.source_hash:
+        changed.append(f"the code of {job.source.name}")
+    changed += [name for name, _ in wrapped_versions(job.method, model.wraps).items() - job.libraries.items()]
+    if changed:
+        raise XbenchError(f"{changed[0]} has changed since this run started: run it again")
+
+
+def _plugin_files(job: CellJob) -> set[Path]:
+    """Those in its key."""
+    if job.source.is_built_in or job.source.entry_point or not job.source.file:
+        return set()
+    return {file for file in source_shapes(job.source.file) if not file.is_relative_to(PACKAGE)}
+
+
+def _check_imports(job: CellJob, own_files: set[Path]) -> None:
+    """A module whose name was only known at run time is not in the key, so an edit to it would be missed."""
+    folders = {job.source.file.parent} if own_files and job.source.file else set()
+    loaded = [
+        Path(vars(module).get("__file__") or "") for module in sys.modules.values() if isinstance(module, ModuleType)
+    ]
+    if missed := [file for file in loaded if file.suffix == ".py" and file.parent in folders and file not in own_files]:
+        raise XbenchError(f"an edit to {missed[0]} would not be noticed: import it with an `import` statement")
+
+
+def _data_for(job: CellJob, needs_text: bool) -> tuple[Matrix, csr_array, Matrix, int] | None:
+    """Training inputs and labels, test inputs, and how many of those there are. None if the text is lacking."""
+    with np.load(job.splits) as splits:
+        dataset, split = load_saved(job.arrays).dataset, split_from(splits, job.split)
+    if not needs_text:
+        return *training_and_test_data(dataset, split), len(split.test)
+    if dataset.text is None:
+        return None
+    train, test = ([dataset.text[row] for row in rows] for rows in split)
+    return train, dataset.Y[split.train], test, len(test)
 
 
 def _arguments(params: dict[str, Any]) -> dict[str, Any]:
@@ -79,20 +134,11 @@ def _arguments(params: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _reason_to_decline(model: Method, X: csr_array, Y: csr_array, limit_gb: float) -> Declined | None:
+def _expected_shortfall(model: Method, X: Matrix, Y: csr_array, limits: Limits) -> Shortfall | None:
     if not hasattr(model, "estimate_memory"):
         return None
     needs_gb = (model.estimate_memory(X, Y) + 2**20 * peak_memory_mb()) / GB  # the data is in memory already
-    return Declined(needs_gb=needs_gb, limit_gb=limit_gb) if needs_gb > limit_gb else None
-
-
-def _predicted_sets(model: Method, X: csr_array, n_labels: int) -> csr_array | None:
-    if not hasattr(model, "predict"):
-        return None
-    sets = as_labels(model.predict(X))
-    if sets.shape != (X.shape[0], n_labels):
-        raise RankingError(f"predict must return a 0/1 matrix of shape {(X.shape[0], n_labels)}, not {sets.shape}")
-    return sets
+    return Shortfall.of_memory(limits, needs_gb) if needs_gb > memory_limit_gb(limits.memory_gb) else None
 
 
 def _learned_numbers(model: Method) -> dict[str, Any]:

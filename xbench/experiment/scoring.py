@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,21 @@ from xbench.data.arrays import load_saved, split_from
 from xbench.errors import XbenchError
 from xbench.experiment.cell import Cell
 from xbench.experiment.jobs import CellJob
-from xbench.experiment.limits import Declined
+from xbench.experiment.limits import Shortfall
 from xbench.experiment.plan import Plan, PlannedDataset, PlannedMethod
-from xbench.experiment.results import SCORE_COLUMNS, CellResult, DatasetResult, Manifest, MethodResult, Results
+from xbench.experiment.results import (
+    INTERRUPTED,
+    NOT_RUN,
+    SCORE_COLUMNS,
+    CellResult,
+    DatasetResult,
+    Manifest,
+    MethodResult,
+    Results,
+    keys_by_dataset,
+    results_folder,
+)
+from xbench.experiment.states import cause_of_failure, is_settled, log_tail
 from xbench.metrics.evaluation import evaluate
 from xbench.metrics.filtering import filter_ranking
 
@@ -28,9 +40,14 @@ def score_experiment(plan: Plan) -> Results:
         for cell, values in _score_dataset(plan, dataset):
             cells.append(cell)
             rows += [(cell.dataset, cell.method, cell.split, metric, value) for metric, value in values.items()]
+    datasets = list(map(_describe_dataset, plan.datasets))
+    with suppress(OSError, XbenchError):
+        earlier = keys_by_dataset(results_folder(plan.experiment.name) / "manifest.json")
+        for result in datasets:
+            result.earlier_keys = earlier.get(result.name, []) if result.problem else []
     manifest = Manifest(
         experiment=plan.experiment.model_dump(mode="json", exclude_none=True),
-        datasets=list(map(_describe_dataset, plan.datasets)),
+        datasets=datasets,
         methods=list(map(_describe_method, plan.methods)),
         cells=cells,
     )
@@ -43,16 +60,17 @@ def _score_dataset(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellRe
         return
     loaded = load_saved(arrays)
     pairs = loaded.filter_pairs if dataset.config.use_filter else None
-    for method, job in plan.cells(dataset):
-        result = CellResult(dataset=dataset.config.name, method=method, split=job.split, key=job.key)
+    for job in plan.cells(dataset):
+        result = CellResult(dataset=dataset.config.name, method=job.method, split=job.split, key=job.key)
         try:
             cell = _read_cell(job)
         except XbenchError as error:
-            result.problem, result.log_tail = str(error), "\n".join(_log_lines(job.log)[-LOG_TAIL_LINES:])
+            result.problem, result.log_tail = str(error), "\n".join(log_tail(job)[-LOG_TAIL_LINES:])
+            result.log = job.log.as_posix() if job.log.exists() and not job.path.exists() else None
             yield result, {}
             continue
-        if "declined" in cell.record:
-            result.declined = Declined(**cell.record["declined"])
+        if "shortfall" in cell.record:
+            result.shortfall = Shortfall(**cell.record["shortfall"])
             yield result, {}
             continue
         with np.load(job.splits) as splits:
@@ -67,16 +85,12 @@ def _score_dataset(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellRe
 
 
 def _read_cell(job: CellJob) -> Cell:
-    if job.path.exists():
-        return Cell.read(job.path)
-    if not (lines := _log_lines(job.log)):
-        raise XbenchError("it was not run")
-    causes = [line.removeprefix("failed: ") for line in lines if line.startswith("failed: ")]
-    raise XbenchError(f"{causes[-1] if causes else 'it crashed or was stopped'} (log: {job.log})")
-
-
-def _log_lines(log: Path) -> list[str]:
-    return log.read_text(encoding="utf-8", errors="replace").splitlines() if log.exists() else []
+    if not is_settled(job):
+        raise XbenchError(cause_of_failure(job) or (INTERRUPTED if job.log.exists() else NOT_RUN))
+    cell = Cell.read(job.path)
+    if cell.record.get("key") != job.key:
+        raise XbenchError(f"{job.path} holds another cell: delete it, and the next run makes it again")
+    return cell
 
 
 def _describe_dataset(dataset: PlannedDataset) -> DatasetResult:
@@ -100,8 +114,8 @@ def _describe_dataset(dataset: PlannedDataset) -> DatasetResult:
 
 def _describe_method(method: PlannedMethod) -> MethodResult:
     config, title = method.config, next(iter(method.by_dataset.values())).title
-    title = title if title and config.name == config.method else config.name
-    return MethodResult(name=config.name, method=config.method, title=title, source_hash=method.source_hash)
+    title = config.title or (title if title and config.name == config.method else config.name)
+    return MethodResult(name=config.name, method=config.id, title=title, source_hash=method.source_hash)
 
 
 def _without_folders(content: Any) -> Any:

@@ -14,8 +14,6 @@ from xbench.matrices import Matrix
 from xbench.ranking import Ranked, padded
 from xbench.solvers.scaling import Scaler, Scaling
 
-INSTALL = "run pip install '.[peers]' in xbench's clone"
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Peer(xbench.Method):

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from scipy.sparse import csr_array, csr_matrix
 
-from xbench.methods._peer import INSTALL, Peer
+from xbench.methods._peer import Peer
 
 LOSSES = {
     "logistic": {"loss": "log", "liblinear_solver": "L2R_LR_DUAL"},
@@ -38,7 +38,7 @@ class NapkinXC(Peer):
 
     title = "napkinXC"
     grid = {"cost": [1.0, 3.0, 10.0, 30.0], "scaling": ["auto", "tfidf"]}
-    wraps = {"napkinxc": INSTALL}
+    wraps = {"napkinxc": "run pip install '.[peers]' in xbench's clone"}
 
     def _train(self, X: csr_array, Y: csr_array, folder: Path) -> Any:
         model = self.untrained(folder)

@@ -9,7 +9,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from scipy.sparse import csr_array
 from sklearn.datasets import dump_svmlight_file
 
-from xbench.methods._peer import INSTALL, Peer
+from xbench.errors import ConfigError
+from xbench.methods._peer import Peer
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -35,7 +36,14 @@ class Omikuji(Peer):
     title = "Omikuji"
     grid = {"cost": [0.25, 0.5, 1.0, 2.0, 4.0], "scaling": ["auto", "tfidf"]}
     predict_params = ("beam",)
-    wraps = {"omikuji": INSTALL}
+    repeatable = False
+    wraps = {"omikuji": "run pip install '.[peers]' in xbench's clone"}
+
+    def checked_params(self) -> dict[str, Any]:
+        params = super().checked_params()
+        if params["branches"] > params["max_leaf"]:  # the library would abort
+            raise ConfigError(f"parameter branches is {self.branches}, but should be at most max_leaf, {self.max_leaf}")
+        return params
 
     def _train(self, X: csr_array, Y: csr_array, folder: Path) -> Any:
         import omikuji

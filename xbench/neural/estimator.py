@@ -1,8 +1,6 @@
 """What the neural methods have in common as estimators."""
 
 import copy
-import logging
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Generic, Literal, Self, TypeAlias, TypeVar
@@ -22,8 +20,6 @@ from xbench.neural.negatives import NegativeSampler
 from xbench.neural.network import Network
 from xbench.neural.training import Schedule, train
 from xbench.solvers.scaling import Scaler, Scaling
-
-logger = logging.getLogger(__name__)
 
 Share: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
 NetworkT = TypeVar("NetworkT", bound=Network)
@@ -140,11 +136,9 @@ class NeuralMethod(Method, Generic[NetworkT]):
         return torch.cat(batches).cpu().numpy() if batches else np.empty((0, self.n_labels_), np.float32)
 
     def _label_matrix(self, choose: Callable[[Features], LabelSets], X: Matrix) -> csr_array:
-        started = time.perf_counter()
         matrices = [csr_array((0, self.n_labels_), dtype=np.float32)]
         for sets in self._apply(choose, X):
             labels, ends = sets.labels[sets.mask].cpu().numpy(), sets.lengths.cumsum(0).cpu().numpy()
             ones = np.ones(len(labels), dtype=np.float32)
             matrices.append(csr_array((ones, labels, np.append(0, ends)), shape=(len(ends), self.n_labels_)))
-        logger.info("chose label sets in %.1f s", time.perf_counter() - started)
         return as_labels(vstack(matrices, format="csr"))

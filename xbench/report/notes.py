@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from xbench.experiment.results import DatasetResult, Manifest
+from xbench.experiment.results import CellResult, DatasetResult, Manifest
 
 
 def dataset_title(dataset: DatasetResult) -> str:
@@ -41,13 +41,22 @@ def failures(manifest: Manifest, methods: list[str]) -> list[str]:
         for method in manifest.methods:
             cells = [cell for cell in manifest.cells if (cell.dataset, cell.method) == (dataset.name, method.name)]
             if method.name in methods and cells:
-                problems = [cell.problem for cell in cells if cell.problem]
-                refusals = [str(cell.declined) for cell in cells if cell.declined]
-                for outcome, causes in (("has no result", problems), ("did not start", refusals)):
-                    if causes:
-                        share = f"{len(causes)} of {len(cells)} splits"
-                        sentences.append(f"{method.title} {outcome} on {share} of {dataset.title}: {causes[0]:.200}.")
+                for (outcome, _), causes in _gaps(cells).items():
+                    share = f"{len(causes)} of {len(cells)} splits"
+                    sentences.append(f"{method.title} {outcome} on {share} of {dataset.title}: {causes[0]}.")
     return sentences
+
+
+def _gaps(cells: list[CellResult]) -> dict[tuple[str, str], list[str]]:
+    gaps = defaultdict(list)
+    for cell in cells:
+        if cell.shortfall:
+            gaps[cell.shortfall.outcome, cell.mark].append(str(cell.shortfall))
+        elif cell.problem:
+            gaps["has no result", cell.mark].append(
+                f"{cell.problem:.300}" + (f" (log: {cell.log})" if cell.log else "")
+            )
+    return gaps
 
 
 def other_split(datasets: list[DatasetResult]) -> str:

@@ -7,8 +7,12 @@ from xbench.experiment.results import DatasetResult, MethodResult, Results
 from xbench.report import notes, paper
 from xbench.report.aggregation import Summary, aggregate
 
-COSTS = {"fit_seconds": "Fit, s", "predict_seconds": "Predict, s", "peak_memory_mb": "Memory, MB"}
-TOO_LARGE = "too large"
+COSTS = {
+    "fit_seconds": "Fit, s",
+    "predict_seconds": "Predict, s",
+    "peak_memory_mb": "Memory, MB",
+    "model_mb": "Model, MB",
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Entry:
     main: Figure | None
     beneath: Figure | None = None
     cause: str = ""
-    """In place of a figure, for a method that declined."""
+    """In place of a figure, for a method without any result."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ def build_tables(results: Results) -> list[Table]:
 class _Builder:
     def __init__(self, results: Results) -> None:
         self.manifest, self.summaries = results.manifest, aggregate(results.scores)
-        self.declined = {(cell.dataset, cell.method) for cell in self.manifest.cells if cell.declined}
+        self.marks = {(cell.dataset, cell.method): cell.mark for cell in reversed(self.manifest.cells) if cell.mark}
         self.datasets = [each for each in self.manifest.datasets if not (each.optional and each.problem)]
         in_paper = any(dataset.dataset in paper.TABLE_1 for dataset in self.datasets)
         self.published = self.manifest.experiment["published"] if in_paper else "none"
@@ -133,7 +137,9 @@ class _Builder:
                 figures = {column: self._measured(dataset, column, metric, scale=1, digits=1) for column in columns}
                 rows.append(Row(label, [self._entry(dataset, column, figures[column]) for column in columns]))
             groups.append((notes.dataset_title(dataset), rows))
-        caption = "Wall-clock time and peak memory a split, taken while other cells may have been running."
+        caption = (
+            "Wall-clock time, peak memory and the model's size a split, taken while other cells may have been running."
+        )
         return Table(number, caption, _headings(columns), groups, self._notes(groups, columns))
 
     def _score_row(self, table: int, dataset: DatasetResult, metric: str, k: int, columns: list[Column]) -> Row:
@@ -152,7 +158,8 @@ class _Builder:
     def _entry(
         self, dataset: DatasetResult, column: Column, main: Figure | None, beneath: Figure | None = None
     ) -> Entry:
-        return Entry(main, beneath, TOO_LARGE if not main and (dataset.name, column.name) in self.declined else "")
+        mark = "no data" if dataset.problem else self.marks.get((dataset.name, column.name or ""), "")
+        return Entry(main, beneath, "" if main else mark)
 
     def _measured(self, dataset: DatasetResult, column: Column, metric: str, scale: int, digits: int) -> Figure | None:
         summary: Summary | None = self.summaries.get((dataset.name, column.name or "", metric))

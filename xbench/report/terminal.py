@@ -1,13 +1,14 @@
 """What a run prints when it ends."""
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from xbench.experiment.plan import Plan
 from xbench.experiment.results import Results, results_folder
+from xbench.experiment.states import cause_of_failure
 from xbench.report import notes
 from xbench.report.aggregation import aggregate
+from xbench.report.console import plain_console
 from xbench.report.render import report_folder
 
 
@@ -15,17 +16,14 @@ def print_summary(plan: Plan) -> None:
     name = plan.experiment.name
     results = Results.read(results_folder(name))
     manifest = results.manifest
-    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-    if not console.is_terminal:
-        console.width = 1000  # a log has no edge, and a narrow table would cut its figures short
+    console = plain_console()
     # The manifest's copy of a cause has lost its folders, and the user needs them.
     for dataset in plan.datasets:
         if problem := dataset.record().problem:
             outcome = "was left out" if dataset.config.optional else "is missing"
             console.print(f"\nDataset {dataset.config.name} {outcome}. {problem}")
-    for dataset in plan.datasets:
-        failed = [cell.job for cell in plan.cells(dataset) if not cell.job.path.exists() and cell.job.log.exists()]
-        for job in failed:
+    for job in plan.jobs():
+        if not job.path.exists() and cause_of_failure(job):
             console.print(f"No result for {job.description}: see {job.log}")
     measured = [dataset for dataset in manifest.datasets if not dataset.problem]
     for sentence in notes.dataset_caveats(measured) + notes.failures(

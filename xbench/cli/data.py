@@ -1,44 +1,21 @@
-"""The command line. Each command imports what it needs, so that --help is quick."""
+"""Commands on data files: info, convert and score."""
 
 import json
-import logging
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from xbench.errors import DataError, XbenchError
-
-app = typer.Typer(
-    help="Compare methods for extreme multi-label classification.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+from xbench.cli.options import AsJson
+from xbench.errors import DataError
 
 Labels = Annotated[Path | None, Option(help="The Mulan XML, or the label matrix of a pair.")]
 TextColumn = Annotated[str | None, Option(help="For raw text: the column that holds it.")]
 LabelColumn = Annotated[str | None, Option(help="For raw text: the column that holds the labels.")]
 LabelSeparator = Annotated[str | None, Option(help="For raw text: what stands between a row's labels.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def run(
-    context: typer.Context,
-    experiment: Annotated[str, Argument(help="An experiment's file, or the name of a shipped one.")],
-    cores: Annotated[str, Option(help="How many cores to use, or 'all'.")] = "all",
-) -> None:
-    """Run an experiment into ./results and ./reports. Other options, such as --config, go to Snakemake."""
-    from xbench.launch import launch
-
-    launch(experiment, cores, context.args)
-
-
-@app.command()
 def info(
     dataset: Annotated[str, Argument(metavar="PATH|NAME", help="A file, or a name from the catalogue.")],
     labels: Labels = None,
@@ -56,7 +33,6 @@ def info(
     _print(description if as_json else lines, as_json)
 
 
-@app.command()
 def convert(
     source: Annotated[Path, Argument(metavar="IN")],
     target: Annotated[Path, Argument(metavar="OUT")],
@@ -79,7 +55,6 @@ def convert(
         print(f"wrote {path}")
 
 
-@app.command()
 def score(
     truth: Annotated[Path, Argument(help="The test rows: a dataset, or its label matrix alone.")],
     predictions: Annotated[Path, Argument(help="Scores, rows by labels, in pyxclib's sparse text or .npz.")],
@@ -131,11 +106,3 @@ def _readable(name: str, value: Any) -> str:
 def _print(values: dict[str, Any], as_json: bool) -> None:
     width = max(map(len, values))
     print(json.dumps(values, indent=1) if as_json else "\n".join(f"{name:{width}}  {values[name]}" for name in values))
-
-
-def main() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    try:
-        app(prog_name="xbench")
-    except (XbenchError, OSError) as error:
-        sys.exit(f"xbench: {error}")

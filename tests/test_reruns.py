@@ -1,0 +1,111 @@
+"""Only what changed runs again, in real Snakemake runs."""
+
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from driving import CENTROID, cells, command, run, trained, write_experiment, write_plugin
+from stand_ins import stand_in
+
+from xbench.environment import PACKAGE, bundled
+
+WITH_HELPER = CENTROID.replace("import xbench", "import shaping\nimport xbench").replace(
+    "normalize(Y.T @ normalize(X))", "shaping.centres(X, Y)"
+)
+HELPER = "def centres(X, Y):\n    return Y.T @ X\n"
+JITTED = """
+import numba
+import numpy as np
+from offsets import offset
+
+import xbench
+
+@numba.njit(cache=True)
+def score(labels):
+    return labels + offset()
+
+class Jitted(xbench.Method):
+    def fit(self, X, Y):
+        return self
+
+    def decision_function(self, X):
+        return score(np.zeros((X.shape[0], 8)))
+"""
+
+
+def begin():
+    Path("data.txt").write_text(stand_in())
+    write_plugin("centroid", WITH_HELPER)
+    write_plugin("shaping", HELPER)
+    write_experiment([{"name": "tags", "path": "data.txt"}], ["centroid", "ridge"], splits=1)
+    assert trained(run()) == ["centroid on tags, split 0", "ridge on tags, split 0"]
+
+
+def test_an_edit_reruns_its_plugin_and_undoing_it_nothing(isolated, monkeypatch):
+    begin()
+    first_scores = Path("results/mine/scores.csv").read_text()
+    assert str(isolated.parent) not in Path("results/mine/manifest.json").read_text()
+
+    write_plugin("shaping", HELPER.replace("Y.T @ X", "-Y.T @ X"))
+    assert trained(run("--config", "ks=1,2")) == ["centroid on tags, split 0"]
+    assert (cells()[0].scores[:, 0] <= 0).all()
+
+    # Undone but for words, with the data touched, Snakemake's memory gone and the folder moved.
+    write_plugin("shaping", f'"""A docstring."""\n{HELPER}')
+    write_plugin("centroid", WITH_HELPER + "# A comment.\n")
+    Path("data.txt").touch()
+    shutil.rmtree(".snakemake")
+    monkeypatch.chdir(isolated.rename(isolated.with_name("moved")))
+    assert trained(run()) == []
+    assert Path("results/mine/scores.csv").read_text() == first_scores
+
+
+@pytest.mark.slow
+def test_each_kind_of_change_reruns_what_it_should_with_no_memory_of_snakemakes(isolated, monkeypatch):
+    def after_moving(*words):
+        shutil.rmtree(".snakemake")
+        monkeypatch.chdir(Path.cwd().rename(f"{Path.cwd()}+"))
+        return trained(run(*words))
+
+    begin()
+    write_plugin("centroid", WITH_HELPER.replace("return normalize(X)", "return X"))
+    assert after_moving() == ["centroid on tags, split 0"]
+    write_experiment([{"name": "tags", "path": "data.txt"}], ["centroid", {"method": "ridge", "params": {"alpha": 2}}])
+    assert after_moving("--config", "splits=1") == ["ridge on tags, split 0"]
+    assert after_moving("--config", "splits=2") == ["centroid on tags, split 1", "ridge on tags, split 1"]
+
+    # Other content, under the same size and modification time.
+    before = Path("data.txt").stat()
+    Path("data.txt").write_text(stand_in().replace(":1", ":2", 1))
+    os.utime("data.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert after_moving("--config", "splits=1") == ["centroid on tags, split 0", "ridge on tags, split 0"]
+
+
+@pytest.mark.slow
+def test_our_kernel_runs_as_edited_though_its_caller_is_in_another_file(isolated, monkeypatch):
+    shutil.copytree(PACKAGE, "xbench", ignore=shutil.ignore_patterns("kernels-*"))
+    for name in ("Snakefile", "workflows", "profiles"):
+        Path(name).symlink_to(bundled(name))
+    monkeypatch.setenv("PYTHONPATH", str(isolated))
+    write_experiment(["generated"], ["knn", "popularity"], splits=1)
+    snakemake = "snakemake", "all", "--cores", "2", "--config", "experiment=mine.yaml"
+    command(*snakemake)
+    assert (cells()[0].labels[:, 0] >= 0).all()
+
+    kernel = Path("xbench/solvers/selection.py")
+    kernel.write_text(kernel.read_text().replace("return (value > other_value) |", "return False &"))
+    assert trained(command(*snakemake)) == ["knn on generated, split 0"]
+    assert (cells()[0].labels == -1).all()
+
+
+@pytest.mark.slow
+def test_a_plugins_kernel_runs_as_edited_though_its_caller_is_in_another_file(isolated):
+    Path("data.txt").write_text(stand_in())
+    write_plugin("jitted", JITTED)
+    write_experiment([{"name": "tags", "path": "data.txt"}], ["jitted"], splits=1)
+    for offset in (1, 2):
+        write_plugin("offsets", f"import numba\n\n@numba.njit(cache=True)\ndef offset():\n    return {offset}\n")
+        run()
+        assert np.unique(cells()[0].scores).tolist() == [offset]

@@ -1,0 +1,29 @@
+"""The command line. Each command imports what it needs, so that --help is quick."""
+
+import logging
+import sys
+
+import typer
+
+from xbench.cli import data, methods, runs
+from xbench.errors import XbenchError, describe
+
+app = typer.Typer(
+    help="Compare methods for extreme multi-label classification.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(runs.run)
+app.command("list")(methods.list_all)
+for _command in (runs.status, runs.export, runs.prune, methods.new, methods.check, data.info, data.convert, data.score):
+    app.command()(_command)
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    try:
+        app(prog_name="xbench")
+    except (XbenchError, OSError) as error:
+        sys.exit(f"xbench: {describe(error)}")

@@ -1,0 +1,89 @@
+"""Commands on experiments: run, status, export and prune."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from xbench.cli.options import AsJson
+from xbench.errors import XbenchError
+
+FILE_OR_RUN = "An experiment's file, or the name of one that has run here or is shipped."
+
+
+def run(
+    context: typer.Context,
+    experiment: Annotated[str, Argument(help="An experiment's file, or the name of a shipped one.")],
+    cores: Annotated[str | None, Option(help="How many cores to use. By default, all.")] = None,
+    profile: Annotated[str | None, Option(help="'slurm', or any Snakemake profile.")] = None,
+) -> None:
+    """Run an experiment into ./results and ./reports. Other options, such as --config, go to Snakemake."""
+    from xbench.launch import launch
+
+    launch(experiment, cores, profile, context.args)
+
+
+def status(
+    experiment: Annotated[str | None, Argument(help=f"{FILE_OR_RUN} By default, all that have run here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show which cells are done, running, failed and waiting."""
+    from xbench.experiment.plan import current_plan, saved_plans
+    from xbench.report.status import print_status, status_of
+
+    statuses = list(map(status_of, [current_plan(experiment)] if experiment else saved_plans()))
+    if as_json:
+        print(json.dumps(statuses, indent=1))
+        return
+    if not statuses:
+        print("No experiment has run in this folder. Name one's file to see what it would train.")
+    for each in statuses:
+        print_status(each)
+
+
+def export(
+    experiment: Annotated[str, Argument(help=FILE_OR_RUN)],
+    target: Annotated[Path, Argument(metavar="[FOLDER]", help="It gets <dataset>/<split>/.")] = Path("export"),
+    method: Annotated[str | None, Option(help="Write this method's rankings, and not the splits.")] = None,
+    dataset: Annotated[list[str] | None, Option(help="Only this dataset. It can be repeated.")] = None,
+    split: Annotated[list[int] | None, Option(help="Only this split, from 0. It can be repeated.")] = None,
+    test_labels: Annotated[bool, Option("--test-labels", help="Leave the labels in the test rows.")] = False,
+) -> None:
+    """Write the splits for a model that is trained elsewhere, or a method's rankings."""
+    from xbench.experiment.exporting import export_rankings, export_splits
+    from xbench.experiment.plan import current_plan
+
+    choice = current_plan(experiment), target, dataset or [], split or []
+    for path in export_rankings(*choice, method) if method else export_splits(*choice, test_labels):
+        print(f"wrote {path}", flush=True)
+
+
+def prune(
+    keep: Annotated[list[str] | None, Argument(help="Experiments' files whose cells are kept too.")] = None,
+    delete: Annotated[bool, Option("--delete", help="Delete them, and do not only list them.")] = False,
+) -> None:
+    """List the cells and parsed datasets that no experiment uses."""
+    from xbench.experiment import pruning
+    from xbench.experiment.locks import lock_folder
+    from xbench.experiment.plan import current_plan
+    from xbench.experiment.preparation import read_if_needed
+
+    if not Path("results").is_dir():
+        raise XbenchError("there is no results/ here: run this in the folder in which the experiments ran")
+    with lock_folder():
+        plans = list(map(current_plan, keep or []))
+        for dataset in (dataset for plan in plans for dataset in plan.datasets):
+            if not read_if_needed(dataset) and not dataset.config.optional:
+                raise XbenchError(f"the cells of {dataset.config.name} are unknown: {dataset.record().problem}")
+        sizes = {path: pruning.size_of(path) for path in pruning.unused_files(plans)}
+        for path in sizes:
+            print(path)
+            if delete:
+                pruning.delete(path)
+    n_cells = sum(path.suffix == ".npz" and path.parent.name != "arrays" for path in sizes)
+    found = (
+        f"{n_cells} unused cell{'s' * (n_cells != 1)}, {sum(sizes.values()) / 2**20:,.1f} MB with logs and work files"
+    )
+    print(f"Deleted {found}." if delete else f"Found {found}." + " --delete removes them." * bool(sizes))

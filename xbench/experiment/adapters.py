@@ -1,0 +1,50 @@
+"""The entries of an experiment that need no code: a scikit-learn classifier, a command, and stored predictions.
+
+Each is run by a built-in method that is not listed. This turns the entry into that method's parameters.
+"""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from xbench.errors import ConfigError
+from xbench.experiment.config import MethodConfig
+from xbench.experiment.registry import BUILT_IN, MethodSource, find_method
+from xbench.placeholders import filled
+
+
+def source_of(config: MethodConfig, folder: Path) -> MethodSource:
+    if config.method:
+        return find_method(config.method, folder / "plugins")
+    return MethodSource(name=config.id, file=BUILT_IN / f"_{config.id}.py")
+
+
+def params_of(config: MethodConfig, dataset: str) -> dict[str, Any]:
+    params = config.params | config.per_dataset.get(dataset, {})
+    if config.sklearn:
+        scaling = {"scaling": params.pop("scaling")} if "scaling" in params else {}
+        return {"classifier": config.sklearn, "params": params, **scaling}
+    return {"command": config.command, "params": params} if config.command else params
+
+
+def predictions_file(config: MethodConfig, folder: Path, dataset: str, split: int) -> Path:
+    return folder / Path(filled(str(config.predictions), {"dataset": dataset, "split": split})).expanduser()
+
+
+def command_files(config: MethodConfig, folder: Path, dataset: str) -> list[Path]:
+    """The program, and those of its arguments that are files."""
+    assert config.command
+    program, *arguments = config.command
+    if not (found := shutil.which(folder / program if "/" in program else program)):
+        where = f"an executable file in {folder}" if "/" in program else "a program on the PATH"
+        raise ConfigError(f"method {config.name}: {program!r} is not {where}")
+    values = [*arguments, *map(str, (config.params | config.per_dataset.get(dataset, {})).values())]
+    named = [folder / part for value in values for part in dict.fromkeys([value, value.partition("=")[2]])]
+    return [Path(found), *filter(_is_file, named)]
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except (OSError, ValueError):  # an argument may be any text
+        return False

@@ -1,0 +1,176 @@
+"""What the harness needs of a method. `xbench check` holds any method to it, and the tests every built-in one."""
+
+import copy
+import inspect
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+from sklearn.base import clone
+
+from xbench.data.generated import generate
+from xbench.errors import RankingError, XbenchError
+from xbench.experiment.inspection import located
+from xbench.matrices import Matrix, as_features, as_labels
+from xbench.method import Method
+from xbench.ranking import PADDING, Ranked, checked_ranking, checked_sets
+
+K = 5
+AWKWARD = {
+    "rows without features or labels, negative features and an unseen label": (
+        [[0, 0, 0], [1, -2, 0], [0, 3, 1], [1, 1, 0]],
+        [[1, 0, 0], [0, 0, 0], [1, 1, 0], [0, 1, 0]],
+    ),
+    "one row": ([[1, 2]], [[1, 1]]),
+    "one label": ([[1], [2], [3]], [[1], [0], [1]]),
+    "no labels at all": (np.eye(3), np.zeros((3, 2))),
+    "no features at all": (np.zeros((3, 2)), np.eye(3)),
+}
+
+
+class Check(NamedTuple):
+    name: str
+    run: Callable[[Method], None]
+    advice: str
+
+
+class Finding(NamedTuple):
+    check: Check
+    problem: str | None
+
+
+def check_method(model: Method, file: Path | None = None) -> Iterator[Finding]:
+    """Each check gets a copy of `model`. A problem names the line of `file` that it came from."""
+    for check in CHECKS:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                check.run(copy.deepcopy(model))
+        except (Exception, SystemExit) as error:
+            yield Finding(check, located(error, file))
+        else:
+            yield Finding(check, None)
+
+
+def _parameters(model: Method) -> None:
+    for name, parameter in inspect.signature(type(model)).parameters.items():
+        _require(parameter.default is not parameter.empty, f"the parameter {name} has no default")
+    params = model.get_params(deep=False)
+    _require(repr(clone(model).get_params(deep=False)) == repr(params), "a clone has other parameters")
+    for name in [*model.grid, *model.predict_params]:
+        _require(name in params, f"`grid` or `predict_params` names {name}, which is not a parameter")
+    for name, values in model.grid.items():
+        for value in values:
+            clone(model).set_params(**{name: value}).checked_params()
+
+
+def _fit(model: Method) -> None:
+    X, Y, _ = _ordinary(model)
+    if hasattr(model, "estimate_memory"):
+        _require(model.estimate_memory(X, Y) >= 0, "estimate_memory(X, Y) must return a number of bytes")
+    before = repr(model.get_params(deep=False))
+    _require(model.fit(X, Y) is model, "fit does not return self")
+    _require(repr(model.get_params(deep=False)) == before, "fit has changed a parameter")
+
+
+def _ranking(model: Method) -> None:
+    X, Y, X_test = _ordinary(model)
+    model.fit(X, Y)
+    for k in (1, K, Y.shape[1] + 3):
+        labels, scores = _ranked(model, X_test, Y.shape[1], k)
+    _require(bool((labels != PADDING).any()), "it ranks no label for any row")
+    if model.probabilistic:
+        ranked = scores[labels != PADDING]
+        _require(0 <= ranked.min() <= ranked.max() <= 1 + 1e-5, "it is `probabilistic`, but has scores outside 0 to 1")
+
+
+def _seed(model: Method) -> None:
+    X, Y, X_test = _ordinary(model)
+    if "random_state" in model.get_params(deep=False):
+        model.set_params(random_state=1)
+    fresh, used = model, copy.deepcopy(model)
+    used.fit(X[:30], Y[:30])
+    rankings = []
+    for each in (fresh, used):
+        each.fit(X, Y)
+        rankings.append(_ranked(each, X_test, Y.shape[1], K)[0])
+    is_same = np.array_equal(rankings[0], rankings[1])
+    _require(is_same or not model.repeatable, "two fits with the same data and seed rank differently")
+
+
+def _inputs(model: Method) -> None:
+    X, Y, X_test = given = _ordinary(model)
+    model.fit(X, Y)
+    _ranked(model, X_test, Y.shape[1], K)
+    for name, used, original in zip(("X", "Y", "the test rows"), given, _ordinary(model), strict=True):
+        is_same = used.shape == original.shape and (used != original).nnz == 0 if issparse(used) else used == original
+        _require(is_same, f"it has changed {name}")
+
+
+def _awkward(rows: Any, labels: Any, model: Method) -> None:
+    X, Y = _input_for(model, as_features(rows)), as_labels(labels)
+    model.fit(X, Y)
+    _ranked(model, X, Y.shape[1], K)
+
+
+CHECKS = [
+    Check(
+        "parameters, get_params and clone",
+        _parameters,
+        "Give each parameter a default, and in __init__ only store it, under its own name.",
+    ),
+    Check("fit", _fit, "Keep what fit learns in attributes that end in _, and end it with `return self`."),
+    Check(
+        "shapes, order and no repeats",
+        _ranking,
+        "Return (rows, labels) scores without NaN from decision_function. Or, from predict_topk, return labels and "
+        "scores as two (rows, k) arrays, best first, each label once, and pad a short list with the label -1.",
+    ),
+    Check(
+        "a seed repeats",
+        _seed,
+        "Take the parameter random_state, draw only from a generator that fit makes of it, and start each fit afresh.",
+    ),
+    Check("inputs are left unchanged", _inputs, "Copy a matrix before you change it: X = X.copy()."),
+    *(
+        Check(
+            f"awkward data: {name}",
+            partial(_awkward, *data),
+            "Small folds and real data have such cases. Guard divisions by zero, cap sizes by the data's, and pad "
+            "with -1 where there are fewer labels than k.",
+        )
+        for name, data in AWKWARD.items()
+    ),
+]
+
+
+def _ordinary(model: Method) -> tuple[Matrix, csr_array, Matrix]:
+    data = generate(200, 80, 12, seed=1)
+    return _input_for(model, data.X[:160]), data.Y[:160], _input_for(model, data.X[160:])
+
+
+def _input_for(model: Method, X: csr_array) -> Matrix:
+    if not model.needs_text:
+        return X
+    return [" ".join(f"word{word}" for word in np.arange(len(row)).repeat(abs(row).astype(int))) for row in X.toarray()]
+
+
+def _ranked(model: Method, X: Matrix, n_labels: int, k: int) -> Ranked:
+    n_rows = len(X) if model.needs_text else X.shape[0]
+    if type(model).predict_topk is Method.predict_topk:
+        shape = np.shape(model.decision_function(X))
+        _require(shape == (n_rows, n_labels), f"decision_function gave the shape {shape}, not {(n_rows, n_labels)}")
+    labels, scores = checked_ranking(model.predict_topk(X, k), n_rows, n_labels)
+    if labels.shape[1] != k:
+        raise RankingError(f"predict_topk gave {labels.shape[1]} columns for k = {k}, with {n_labels} labels")
+    if hasattr(model, "predict"):
+        checked_sets(model.predict(X), n_rows, n_labels)
+    return labels, scores
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise XbenchError(problem)

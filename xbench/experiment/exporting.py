@@ -1,0 +1,94 @@
+"""Writing an experiment's splits for a model that is trained elsewhere, and its rankings for any other tool."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from xbench.data.arrays import load_saved, split_from
+from xbench.data.dataset import Dataset
+from xbench.data.formats import write_dataset
+from xbench.data.splits import Split, training_and_test_data
+from xbench.errors import ConfigError, DataError, XbenchError, refuse_unknown
+from xbench.experiment.cell import Cell
+from xbench.experiment.plan import Plan, PlannedDataset
+from xbench.experiment.preparation import read_if_needed
+from xbench.experiment.states import is_settled
+from xbench.files import replacing, write_json, write_text
+from xbench.ranking import PADDING
+
+
+def chosen_splits(
+    plan: Plan, names: list[str], numbers: list[int]
+) -> Iterator[tuple[PlannedDataset, int, Dataset, Split]]:
+    """With no names, all datasets but the optional ones that are missing; with no numbers, all splits."""
+    known = [dataset.config.name for dataset in plan.datasets]
+    refuse_unknown("dataset", names, known)
+    for planned in (each for each in plan.datasets if each.config.name in (names or known)):
+        if not read_if_needed(planned):
+            if planned.config.optional and not names:
+                continue
+            raise DataError(f"dataset {planned.config.name} is missing. {planned.record().problem}")
+        record = planned.record()
+        assert record.arrays
+        dataset, available = load_saved(record.arrays).dataset, range(len(record.split_fingerprints))
+        for number in numbers or available:
+            if number not in available:
+                raise ConfigError(
+                    f"{planned.config.name} has no split {number}: its splits run from 0 to {available[-1]}"
+                )
+            with np.load(planned.folder / "splits.npz") as splits:
+                yield planned, number, dataset, split_from(splits, number)
+
+
+def export_splits(plan: Plan, target: Path, names: list[str], numbers: list[int], test_labels: bool) -> Iterator[Path]:
+    """Each split as methods get it, and so without the test labels unless they are asked for."""
+    for planned, number, dataset, split in chosen_splits(plan, names, numbers):
+        folder = target / planned.config.name / str(number)
+        X_train, Y_train, X_test = training_and_test_data(dataset, split)
+        Y_test = dataset.Y[split.test] if test_labels else csr_array((len(split.test), dataset.n_labels))
+        for part, rows, X, Y in (("train", split.train, X_train, Y_train), ("test", split.test, X_test, Y_test)):
+            write_dataset(Dataset(X, Y), folder / f"{part}.txt")
+            write_text(folder / f"{part}_rows.txt", "".join(f"{row}\n" for row in rows))
+            if dataset.text:
+                labels = np.split(Y.indices, Y.indptr[1:-1])
+                texts = (
+                    {"text": dataset.text[row], "labels": own.tolist()} for row, own in zip(rows, labels, strict=True)
+                )
+                _write_lines(folder / f"{part}.jsonl", texts)
+        if dataset.label_names:
+            write_json(folder / "label_names.json", dataset.label_names)
+        yield folder
+
+
+def export_rankings(plan: Plan, target: Path, names: list[str], numbers: list[int], method: str) -> Iterator[Path]:
+    refuse_unknown("method", [method], [each.config.name for each in plan.methods])
+    gaps = []
+    for planned, number, dataset, split in chosen_splits(plan, names, numbers):
+        [job] = (job for job in plan.cells(planned) if (job.method, job.split) == (method, number))
+        cell = Cell.read(job.path) if is_settled(job) else None
+        if not cell or "shortfall" in cell.record:
+            gaps.append(job.description)
+            continue
+        path = target / planned.config.name / str(number) / f"{method}.rankings.jsonl"
+        _write_lines(path, _ranked_rows(cell, dataset, split))
+        yield path
+    if gaps:
+        raise XbenchError(f"there is no ranking for {'; '.join(gaps)}: `xbench status` says why")
+
+
+def _ranked_rows(cell: Cell, dataset: Dataset, split: Split) -> Iterator[dict[str, Any]]:
+    for place, row in enumerate(split.test.tolist()):
+        ranked = cell.labels[place] != PADDING
+        labels = cell.labels[place, ranked].tolist()
+        names = {"names": [dataset.label_names[label] for label in labels]} if dataset.label_names else {}
+        scores = [float(str(score)) for score in np.nan_to_num(cell.scores[place, ranked])]  # the shortest digits
+        yield {"row": row, "test_row": place, "labels": labels, **names, "scores": scores}
+
+
+def _write_lines(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)

@@ -1,0 +1,47 @@
+"""Sharing a machine's GPUs among its cells, without importing torch."""
+
+import itertools
+import os
+import platform
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from xbench.environment import cache_folder
+from xbench.experiment.keys import content_hash
+from xbench.experiment.locks import lock
+
+VISIBLE = "CUDA_VISIBLE_DEVICES"
+
+
+def visible_gpus() -> list[str]:
+    """As CUDA names them. It ignores all from the first that is invalid, such as -1."""
+    if VISIBLE not in os.environ:
+        return _installed_gpus()
+    names = (name.strip() for name in os.environ[VISIBLE].split(","))
+    return list(itertools.takewhile(lambda name: name.isdecimal() or name.startswith(("GPU-", "MIG-")), names))
+
+
+@cache
+def _installed_gpus() -> list[str]:
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+    answer = subprocess.run(query, capture_output=True, text=True, check=False)
+    return answer.stdout.split() if answer.returncode == 0 else []
+
+
+@contextmanager
+def least_busy_gpu() -> Iterator[None]:
+    """Leave visible only the GPU with the fewest of this user's cells. Each has seats, which are taken in order."""
+    if len(gpus := visible_gpus()) < 2:
+        yield
+        return
+    for seat, gpu in ((seat, gpu) for seat in itertools.count() for gpu in gpus):
+        if held := lock(cache_folder() / ".gpus" / content_hash([platform.node(), gpu, seat]), wait=False):
+            with held:
+                os.environ[VISIBLE] = gpu
+                yield
+            return

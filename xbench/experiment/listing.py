@@ -1,0 +1,125 @@
+"""`xbench list`: every method and dataset, and where it comes from."""
+
+import ast
+import os
+from contextlib import suppress
+from functools import partial
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from xbench import environment
+from xbench.data.catalogue import Entry, load_catalogue
+from xbench.data.local_files import copies
+from xbench.errors import ConfigError
+from xbench.experiment.inspection import built, located
+from xbench.experiment.keys import imported_files
+from xbench.experiment.limits import Limits
+from xbench.experiment.registry import MethodSource, all_methods, find_method, wrapped_versions
+from xbench.experiment.supervisor import Supervisor
+from xbench.schema import read_yaml
+
+IMPORT_LIMITS = Limits(minutes=0.5)
+
+
+def list_methods(plugins: Path) -> list[dict[str, Any]]:
+    """A built-in method is only read. Any other is imported, in a process of its own, to see whether it can be."""
+    sources = all_methods(plugins)
+    imported = set()
+    for source in sources:
+        with suppress(ConfigError):
+            imported |= imported_files(source.file) if source.file and not source.is_built_in else set()
+    # A module that is there for a plugin to import is no method.
+    sources = [each for each in sources if each.is_built_in or each.file not in imported or _method_class(each)]
+    return [
+        {
+            "name": source.name,
+            "origin": source.origin,
+            "summary": _summary(source),
+            "problem": _problem_with(source, plugins),
+        }
+        for source in sources
+    ]
+
+
+def list_datasets() -> list[dict[str, Any]]:
+    extra = environment.extra_catalogue()
+    added = read_yaml(extra) if extra else {}
+    return [
+        {
+            "name": name,
+            "origin": str(extra) if name in added else "built in",
+            "rows": entry.train_rows + entry.test_rows,
+            "labels": entry.labels,
+            "copy": _copy_of(name, entry),
+        }
+        for name, entry in load_catalogue().items()
+    ]
+
+
+def _problem_with(source: MethodSource, plugins: Path) -> str | None:
+    try:
+        if source.is_built_in:
+            wrapped_versions(source.name, _wraps_of(source))
+            return None
+        find_method(source.name, plugins).code_hash()  # refuses a name that is taken twice, and a syntax error
+    except ConfigError as error:
+        return str(error).removeprefix(f"method {source.name} ")
+    import xbench.method  # noqa: F401  (once, for all the forks)
+
+    problems, sender = Pipe(duplex=False)
+    ending = Supervisor(IMPORT_LIMITS).run(partial(_try_to_import, source, sender))
+    if problems.poll():
+        return problems.recv()
+    return f"when it was imported, {ending.shortfall or ending}"
+
+
+def _try_to_import(source: MethodSource, sender: Connection) -> int:
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    try:
+        wrapped_versions(source.name, built(source, {}).wraps)
+        sender.send(None)
+    except (Exception, SystemExit) as error:
+        sender.send(" ".join(located(error, source.file).split())[:1000])
+    return 0
+
+
+def _method_class(source: MethodSource) -> ast.ClassDef | None:
+    """A guess from the source alone: the entry point's class, or the last one that derives from a method."""
+    try:
+        tree = ast.parse(source.file.read_bytes() if source.file else "")
+    except (OSError, SyntaxError, ValueError):
+        return None
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef) and node.bases]
+    if named := (source.entry_point or "").partition(":")[2].strip():
+        classes = [node for node in classes if node.name == named]
+    elif not source.is_built_in:
+        classes = [node for node in classes if "method" in ast.unparse(node.bases).lower()]  # type: ignore[arg-type]
+    return classes[-1] if classes else None
+
+
+def _summary(source: MethodSource) -> str:
+    node = _method_class(source)
+    return ((node and ast.get_docstring(node)) or "").partition("\n")[0]
+
+
+def _wraps_of(source: MethodSource) -> dict[str, str]:
+    node = _method_class(source)
+    for statement in node.body if node else []:
+        if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "wraps":
+            return dict(ast.literal_eval(statement.value))
+    return {}
+
+
+def _copy_of(name: str, entry: Entry) -> str:
+    if entry.recipe:
+        return "generated"
+    for source in entry.sources:
+        found = [copies(name, file) for file in source.needed_files(official=False)]
+        if all(found):
+            return str(found[0][0].parent)
+    return (
+        "to download" if any(file.urls for source in entry.sources for file in source.files.values()) else "to supply"
+    )

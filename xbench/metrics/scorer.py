@@ -1,0 +1,47 @@
+"""Our metrics in the form that scikit-learn's searches and cross-validation take."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from xbench.errors import ConfigError, unknown
+from xbench.matrices import Matrix
+from xbench.metrics.evaluation import evaluate
+from xbench.metrics.propensity import DEFAULT_A, DEFAULT_B
+
+METRICS = ("P", "nDCG", "recall", "PSP", "PSnDCG")
+
+
+def scorer(metric: str = "P@1", train: Matrix | None = None, A: float = DEFAULT_A, B: float = DEFAULT_B) -> "Scorer":
+    """For `scoring=`, with a method or a pipeline that ends in one. PSP@k and PSnDCG@k need the labels `train`."""
+    name, _, k = metric.partition("@")
+    if name not in METRICS or not k.isdecimal() or int(k) == 0:
+        depth = k if k.isdecimal() and int(k) else 5
+        raise ConfigError(unknown("metric", metric, [f"{each}@{depth}" for each in METRICS]))
+    if name.startswith("PS") and train is None:
+        raise ConfigError(f"{metric} needs train=, the labels whose counts give the propensities")
+    return Scorer(name, int(k), train, A, B)
+
+
+@dataclass(eq=False)
+class Scorer:
+    name: str
+    k: int
+    train: Matrix | None
+    A: float
+    B: float
+
+    def __call__(self, estimator: Any, X: Matrix, Y: Matrix) -> float:
+        while not hasattr(estimator, "predict_topk"):
+            if hasattr(estimator, "best_estimator_"):
+                estimator = estimator.best_estimator_
+            elif hasattr(estimator, "steps"):
+                estimator, X = estimator[-1], estimator[:-1].transform(X) if len(estimator) > 1 else X
+            else:
+                raise ConfigError(
+                    f"{type(estimator).__name__} is neither an xbench method nor a pipeline that ends in one"
+                )
+        labels, _ = estimator.predict_topk(X, self.k)
+        return evaluate(Y, labels, self.k, self.train, self.A, self.B)[f"{self.name}@{self.k}"]
+
+    def __repr__(self) -> str:
+        return f"scorer('{self.name}@{self.k}')"

@@ -1,0 +1,17 @@
+"""`{name}` in a command's argument or a path. Other braces stand as they are, and `{{name}}` gives `{name}`."""
+
+import re
+from typing import Any
+
+from xbench.errors import refuse_unknown
+
+PLACEHOLDER = re.compile(r"\{(\{[A-Za-z_]\w*\})\}|\{([A-Za-z_]\w*)\}")
+
+
+def placeholders_in(template: str) -> set[str]:
+    return {name for _, name in PLACEHOLDER.findall(template) if name}
+
+
+def filled(template: str, values: dict[str, Any]) -> str:
+    refuse_unknown("placeholder", sorted(placeholders_in(template)), values, where=f"in {template!r}")
+    return PLACEHOLDER.sub(lambda found: found[1] or str(values[found[2]]), template)

@@ -1,0 +1,148 @@
+"""A run's progress by dataset and method: bars on a terminal, and one plain line a cell anywhere else."""
+
+import statistics
+import threading
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+
+from xbench.errors import XbenchError
+from xbench.experiment.cell import read_shortfall
+from xbench.experiment.jobs import CellJob
+from xbench.experiment.states import State, cause_of_failure, state_of
+from xbench.report.console import plain_console
+
+POLL_SECONDS = 0.3
+
+
+class Forecast:
+    """Time remaining. A cell should take as long as its finished siblings, or its method's cells, or any cell."""
+
+    def __init__(self) -> None:
+        self.started: dict[str, float] = {}
+        self.durations: dict[tuple[str, ...], list[float]] = defaultdict(list)
+        self.most_at_once = 1
+
+    def start(self, job: CellJob, now: float) -> None:
+        self.started.setdefault(job.key, now)
+        self.most_at_once = max(self.most_at_once, len(self.started))
+
+    def finish(self, job: CellJob, now: float, counts: bool) -> None:
+        started = self.started.pop(job.key, now)
+        for group in _groups(job) if counts else ():
+            self.durations[group].append(now - started)
+
+    def seconds_left(self, jobs: list[CellJob], now: float) -> float | None:
+        means = {group: statistics.fmean(durations) for group, durations in self.durations.items()}
+        if not means or not jobs:
+            return None
+        expected = [next(means[group] for group in _groups(job) if group in means) for job in jobs]
+        left = [max(each - (now - self.started.get(job.key, now)), 0) for job, each in zip(jobs, expected, strict=True)]
+        return max(sum(left) / self.most_at_once, *left)
+
+
+def _groups(job: CellJob) -> list[tuple[str, ...]]:
+    return [(job.method, job.dataset), (job.method,), ()]
+
+
+def time_left(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    if seconds < 90:
+        return f"about {max(round(seconds), 1)} s left"
+    minutes = round(seconds / 60)
+    return f"about {minutes} min left" if minutes < 90 else f"about {minutes // 60} h {minutes % 60} min left"
+
+
+class Display:
+    """It watches the cells' files, so it works the same for cells on other nodes."""
+
+    def __init__(self) -> None:
+        self.console, self.forecast, self.began = plain_console(stderr=True), Forecast(), time.time()
+        columns = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[note]}"))
+        self.bars = Progress(
+            next(columns),
+            BarColumn(),
+            MofNCompleteColumn(),
+            next(columns),
+            console=self.console,
+            transient=True,
+            auto_refresh=False,
+            disable=not self.console.is_terminal,
+        )
+        self.tasks: dict[tuple[str, ...], TaskID] = {}
+        self.jobs: list[CellJob] = []
+        self.states: dict[str, State] = {}
+        self._stopping, self._thread = threading.Event(), threading.Thread(target=self._watch, daemon=True)
+
+    def expect(self, jobs: list[CellJob], n_done: int) -> None:
+        self.console.print(f"{len(jobs)} cells to train, {n_done} done already")
+        self.jobs = [*self.jobs, *jobs]
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _watch(self) -> None:
+        while not self._stopping.wait(POLL_SECONDS):
+            self._update()
+        self._update()
+        if self.tasks:
+            self.bars.stop()
+
+    def _update(self) -> None:
+        now, ended = time.monotonic(), []
+        for job in self._unfinished():
+            self.states[job.key] = state = state_of(job, failures_since=self.began)
+            if state in (State.DONE, State.FAILED):
+                self.forecast.finish(job, now, counts=state == State.DONE)
+                ended.append(job)
+        unfinished = self._unfinished()
+        for job in unfinished:
+            if self.states.get(job.key) == State.RUNNING:
+                self.forecast.start(job, now)
+        left = time_left(self.forecast.seconds_left(unfinished, now))
+        for number, job in enumerate(ended, start=len(self.jobs) - len(unfinished) - len(ended) + 1):
+            outcome = self._outcome(job)
+            if outcome != "done" or not self.console.is_terminal:
+                self.console.print(f"[{number}/{len(self.jobs)}] {job.description}: {outcome}{'; ' * bool(left)}{left}")
+        if self.jobs and self.console.is_terminal:
+            self._draw(left)
+
+    def _unfinished(self) -> list[CellJob]:
+        return [job for job in self.jobs if self.states.get(job.key) not in (State.DONE, State.FAILED)]
+
+    def _outcome(self, job: CellJob) -> str:
+        if self.states[job.key] == State.FAILED:
+            return f"failed: {cause_of_failure(job)}"
+        with suppress(XbenchError):
+            if shortfall := read_shortfall(job.path):
+                return shortfall.mark
+        return "done"
+
+    def _draw(self, left: str) -> None:
+        """One bar for all, one for each dataset, and under it one for each method that is running on it."""
+        groups = defaultdict(list)
+        for job in self.jobs:
+            for group in ((), (job.dataset,), (job.dataset, job.method)):
+                groups[group].append(job)
+        self.bars.start()
+        for group, jobs in groups.items():
+            if group not in self.tasks:
+                self.tasks[group] = self.bars.add_task("  " * len(group) + (group[-1] if group else "all"), note="")
+            counts = Counter(self.states.get(job.key) for job in jobs)
+            notes = [f"{counts[state]} {state}" for state in (State.RUNNING, State.FAILED) if counts[state]]
+            self.bars.update(
+                self.tasks[group],
+                total=len(jobs),
+                completed=counts[State.DONE] + counts[State.FAILED],
+                note=", ".join(filter(None, [*notes, "" if group else left])),
+                visible=len(group) < 2 or counts[State.RUNNING] > 0,
+            )
+        self.bars.refresh()

@@ -1,0 +1,65 @@
+"""`xbench status`: which of an experiment's cells are done, running, failed and waiting."""
+
+from collections import Counter
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from xbench.errors import XbenchError
+from xbench.experiment.cell import read_shortfall
+from xbench.experiment.jobs import CellJob
+from xbench.experiment.plan import Plan
+from xbench.experiment.states import State, cause_of_failure, state_of
+from xbench.report.console import plain_console
+
+
+def status_of(plan: Plan) -> dict[str, Any]:
+    """The cells of a dataset that has not been read have no keys yet, and count as waiting."""
+    cells: list[dict[str, Any]] = []
+    unread = {}
+    for dataset in plan.datasets:
+        if dataset.is_ready:
+            cells += map(_cell_status, plan.cells(dataset))
+            continue
+        name = dataset.config.name
+        unread[name] = dataset.record().problem if dataset.record_path.exists() else None
+        cells += [
+            {"dataset": name, "method": method.config.name, "split": split, "state": State.WAITING}
+            for method in plan.methods
+            for split in range(dataset.n_splits or 1)
+        ]
+    counts = Counter(cell["state"] for cell in cells)
+    totals = {state.value: counts[state] for state in State}
+    return {"experiment": plan.experiment.name, **totals, "unread_datasets": unread, "cells": cells}
+
+
+def _cell_status(job: CellJob) -> dict[str, Any]:
+    state, cause = state_of(job), None
+    if state == State.FAILED:
+        cause = f"{cause_of_failure(job)} (log: {job.log})"
+    elif state == State.DONE:
+        try:
+            cause = str(read_shortfall(job.path) or "") or None
+        except XbenchError as error:
+            state, cause = State.FAILED, str(error)
+    place = {"dataset": job.dataset, "method": job.method, "split": job.split}
+    return place | {"state": state, "cause": cause, "log": str(job.log)}
+
+
+def print_status(status: dict[str, Any]) -> None:
+    console = plain_console()
+    console.print(f"Experiment {status['experiment']}: " + ", ".join(f"{status[state]} {state}" for state in State))
+    table = Table("Dataset", "Method", box=box.SIMPLE_HEAD, show_edge=False)
+    for state in State:
+        table.add_column(state.capitalize(), justify="right")
+    counts = Counter((cell["dataset"], cell["method"], cell["state"]) for cell in status["cells"])
+    for pair in dict.fromkeys(key[:2] for key in counts):
+        table.add_row(*pair, *(str(counts[*pair, state] or "") for state in State))
+    console.print(table)
+    for cell in status["cells"]:
+        if cell.get("cause") or cell["state"] == State.RUNNING:
+            detail = cell["cause"] or f"running (log: {cell['log']})"
+            console.print(f"{cell['method']} on {cell['dataset']}, split {cell['split']}: {detail}")
+    for name, problem in status["unread_datasets"].items():
+        console.print(f"Dataset {name} is missing. {problem}" if problem else f"Dataset {name} has yet to be read.")
