@@ -99,4 +99,4 @@ def test_run_names_an_experiment_that_is_not_there(cli):
 def test_run_keeps_every_config(cli, monkeypatch):
     monkeypatch.setattr("os.execv", lambda _, words: print(*words[words.index("--cores") :]))
     words = cli("run quick --config name=a seed=1 -n --config=splits=2 --cores 3").split()
-    assert words[:4] + words[-3:] == ["--cores", "3", "-n", "--config", "name=a", "seed=1", "splits=2"]
+    assert words[:5] + words[-3:] == ["--cores", "3", "--quiet=host", "-n", "--config", "name=a", "seed=1", "splits=2"]

@@ -36,8 +36,9 @@ def labels_under(forest, node):
 
 
 def weights_of(forest, n_features):
-    starts, columns, halves = forest.weights
-    return packed((starts, columns, (halves.astype(np.uint32) << 16).view(np.float32)), n_features).toarray()
+    starts, words, units = forest.weights
+    multiples, columns = np.divmod(words, 2**forest.feature_bits)
+    return units[:, None] * packed((starts, columns, multiples), n_features).toarray()
 
 
 def searched_by_hand(model, x):
@@ -97,7 +98,7 @@ def test_a_classifier_is_fitted_on_its_nodes_rows_alone(data):
         for each in classifiers(forest, node)[-2:]:
             target = forest.targets[each]
             positive = Y[:, [target] if forest.is_leaf[node] else labels_under(forest, target)].any(axis=1)
-            assert weights[each] == pytest.approx(reference.fit(X[rows], positive[rows]).coef_[0], abs=2e-3, rel=5e-3)
+            assert weights[each] == pytest.approx(reference.fit(X[rows], positive[rows]).coef_[0], abs=2e-3)
 
 
 @pytest.mark.parametrize(
@@ -115,6 +116,12 @@ def test_the_search_is_the_papers(model, data):
         ranked = labels[row] >= 0
         found = csr_array((scores[row, ranked], labels[row, ranked], [0, ranked.sum()]), shape=(1, 90))
         assert found.toarray()[0] == pytest.approx(searched_by_hand(model, x), abs=1e-5)
+
+
+def test_a_million_more_features_leave_the_weights_precise_enough(data):
+    wide = csr_array((data.X.data, data.X.indices + 2**20, data.X.indptr), shape=(400, 2**20 + 80))
+    usual, coarse = (Parabel(trees=1).fit(X, data.Y).predict_topk(X[:20], 3)[1] for X in (data.X, wide))
+    assert coarse == pytest.approx(usual, abs=0.01)
 
 
 def test_the_size_of_batches_changes_nothing(data, monkeypatch):

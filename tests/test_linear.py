@@ -10,6 +10,7 @@ from sklearn.svm import LinearSVC
 
 import xbench
 from xbench.data.generated import generate
+from xbench.ranking import top_k
 from xbench.solvers.kernels import inlined
 from xbench.solvers.lanes import WIDTH, load, sigmoid, store, zero_table
 from xbench.solvers.ridge import with_bias
@@ -90,6 +91,14 @@ def test_a_label_that_no_row_has_ranks_last(name, small):
     X, Y, X_test, _ = small
     labels, _ = xbench.get_method(name)().fit(X, np.c_[np.zeros(500), Y.toarray()]).predict_topk(X_test, 17)
     assert (labels[:, -1] == 0).all()
+
+
+@pytest.mark.parametrize("name", ["dismec", "br"])
+def test_the_ranking_is_that_of_the_scores(name, small):
+    model = xbench.get_method(name)().fit(*small[:2])
+    (labels, scores), expected = model.predict_topk(small[2], 20), top_k(model.decision_function(small[2]), 20)
+    assert np.array_equal(labels, expected[0])
+    assert scores == pytest.approx(expected[1], abs=1e-6)
 
 
 def test_binary_relevance_predicts_the_likelier_than_not(small):

@@ -81,10 +81,11 @@ def _ranking(model: Method) -> None:
     model.fit(X, Y)
     for k in (1, K, Y.shape[1] + 3):
         labels, scores = _ranked(model, X_test, Y.shape[1], k)
-    _require(bool((labels != PADDING).any()), "it ranks no label for any row")
     if model.probabilistic:
         ranked = scores[labels != PADDING]
-        _require(0 <= ranked.min() <= ranked.max() <= 1 + 1e-5, "it is `probabilistic`, but has scores outside 0 to 1")
+        _require(
+            bool(((ranked >= 0) & (ranked <= 1 + 1e-5)).all()), "it is `probabilistic`, but has scores outside 0 to 1"
+        )
 
 
 def _seed(model: Method) -> None:

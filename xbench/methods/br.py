@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from xbench.matrices import Matrix
 from xbench.methods.dismec import DiSMEC
-from xbench.ranking import row_batches
+from xbench.ranking import PADDING, Ranked, row_batches
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -24,6 +24,10 @@ class BinaryRelevance(DiSMEC):
     def decision_function(self, X: Matrix) -> np.ndarray:
         """In float64, since float32 would round the likeliest labels to a tie at 1."""
         return expit(super().decision_function(X), dtype=np.float64)
+
+    def predict_topk(self, X: Matrix, k: int = 5) -> Ranked:
+        labels, logits = super().predict_topk(X, k)
+        return labels, np.where(labels == PADDING, logits, expit(logits))
 
     def predict(self, X: Matrix) -> csr_array:
         """Return the labels that are likelier than not, as a 0/1 matrix."""

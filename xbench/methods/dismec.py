@@ -7,9 +7,10 @@ from scipy.sparse import csr_array
 
 import xbench
 from xbench.matrices import Matrix
+from xbench.ranking import Ranked
 from xbench.solvers.linear import Loss, Solver, warn_if_featureless
 from xbench.solvers.one_vs_all import fit_one_vs_all, one_vs_all_bytes
-from xbench.solvers.products import product
+from xbench.solvers.products import largest_products, product
 from xbench.solvers.ridge import with_bias
 from xbench.solvers.scaling import Scaler, Scaling
 
@@ -41,15 +42,16 @@ class DiSMEC(xbench.Method):
         self.scaler_ = Scaler(self.scaling, X)
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
         self.weights_ = fit_one_vs_all(with_bias(self.scaler_(X)), Y, self._solver(), seed)
-        self.unseen_ = np.flatnonzero(np.bincount(Y.indices, minlength=Y.shape[1]) == 0)
-        warn_if_featureless(self.weights_.nnz, Y.shape[1] - len(self.unseen_))
+        is_seen = np.bincount(Y.indices, minlength=Y.shape[1]) > 0
+        self.offsets_ = np.where(is_seen, 0, np.finfo(np.float32).min)  # a label that no row has comes last
+        warn_if_featureless(self.weights_.nnz, is_seen.sum())
         return self
 
     def decision_function(self, X: Matrix) -> np.ndarray:
-        """A label that no training row has comes last."""
-        outputs = product(with_bias(self._scaled(X)), self.weights_)
-        outputs[:, self.unseen_] = np.finfo(np.float32).min
-        return outputs
+        return product(with_bias(self._scaled(X)), self.weights_) + self.offsets_
+
+    def predict_topk(self, X: Matrix, k: int = 5) -> Ranked:
+        return largest_products(with_bias(self._scaled(X)), self.weights_, self.offsets_, k)
 
     def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
         return one_vs_all_bytes(with_bias(Scaler(self.scaling, X)(X)), Y, self._solver())

@@ -7,10 +7,19 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
+from xbench.errors import DataError
 from xbench.solvers.kernels import Sparse, in_threads, inlined, kernel, unpacked
 from xbench.solvers.linear import Solver, check_reach, fit_classifiers
 
 NODES_AT_ONCE = 1024  # their weights are held twice until they are stored
+MOST_FEATURE_BITS = 25
+
+
+Words: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Weights, which are most of the memory, in four bytes each: where each classifier's start, the words, and its unit.
+
+A word's low bits are the feature, and the others are the weight as a signed multiple of the unit.
+"""
 
 
 class Forest(NamedTuple):
@@ -22,8 +31,8 @@ class Forest(NamedTuple):
     """Node n has the classifiers from first_classifiers[n] up to first_classifiers[n + 1]."""
     targets: np.ndarray
     """The child that each classifier stands for, or in a leaf the label."""
-    weights: Sparse
-    """(classifiers, features). Each value is the upper half of a float32, since they are most of the memory."""
+    weights: Words
+    feature_bits: int
 
 
 class Node(NamedTuple):
@@ -48,14 +57,17 @@ Splitter: TypeAlias = Callable[[Node, NodeData], np.ndarray | None]
 def grow_forest(X: csr_array, Y: csr_array, split: Splitter, solver: Solver, seeds: list[int]) -> Forest:
     """One tree a seed, over the labels that occur."""
     check_reach(X, solver)
+    if (feature_bits := (X.shape[1] - 1).bit_length()) > MOST_FEATURE_BITS:
+        raise DataError(f"label trees take fewer than {2**MOST_FEATURE_BITS:,} features: leave out the unused ones")
     by_label = Y.T.tocsr()
     rows, label_rows = unpacked(X), unpacked(by_label)
 
-    def grow(node: Node) -> tuple[list[Node], Sparse]:
+    def grow(node: Node) -> tuple[list[Node], Words]:
         data = NodeData(*_restrict(rows, X.shape[1], label_rows, node.labels))
         homes = split(node, data)
         children = [] if homes is None else _children(node, homes)
-        return children, _fit_node(*data, np.arange(len(node.labels)) if homes is None else homes, solver, node.seed)
+        homes = np.arange(len(node.labels)) if homes is None else homes
+        return children, _fit_node(*data, homes, solver, node.seed, feature_bits)
 
     seen = np.flatnonzero(np.diff(by_label.indptr))
     nodes, store = [Node(seen, 0, seed) for seed in seeds if len(seen)], _Store()
@@ -64,7 +76,7 @@ def grow_forest(X: csr_array, Y: csr_array, split: Splitter, solver: Solver, see
             targets = np.arange(len(nodes), len(nodes) + len(children)) if children else node.labels
             store.append(not children, targets, weights)
             nodes += children
-    return store.forest(n_trees=len(seeds) if len(seen) else 0)
+    return store.forest(len(seeds) if len(seen) else 0, feature_bits)
 
 
 def _children(node: Node, homes: np.ndarray) -> list[Node]:
@@ -77,23 +89,23 @@ class _Store:
 
     def __init__(self) -> None:
         self.is_leaf, self.first_classifiers, self.targets = array("b"), array("q", [0]), array("q")
-        self.starts, self.columns, self.values = array("q", [0]), array("I"), array("H")
+        self.starts, self.words, self.units = array("q", [0]), array("i"), array("f")
 
     def __len__(self) -> int:
         return len(self.is_leaf)
 
-    def append(self, is_leaf: bool, targets: np.ndarray, weights: Sparse) -> None:
+    def append(self, is_leaf: bool, targets: np.ndarray, weights: Words) -> None:
         self.is_leaf.append(is_leaf)
         self.first_classifiers.append(len(self.targets) + len(targets))
         self.targets.frombytes(targets.astype(np.int64).tobytes())
-        self.starts.frombytes((len(self.values) + weights[0][1:]).tobytes())
-        self.columns.frombytes(weights[1].data.cast("B"))
-        self.values.frombytes(weights[2].data.cast("B"))
+        self.starts.frombytes((len(self.words) + weights[0][1:]).tobytes())
+        self.words.frombytes(weights[1].data.cast("B"))
+        self.units.frombytes(weights[2].data.cast("B"))
 
-    def forest(self, n_trees: int) -> Forest:
-        weights = np.asarray(self.starts, np.int64), np.asarray(self.columns), np.asarray(self.values)
+    def forest(self, n_trees: int, feature_bits: int) -> Forest:
+        weights = np.asarray(self.starts, np.int64), np.asarray(self.words), np.asarray(self.units)
         first_classifiers, targets = np.asarray(self.first_classifiers, np.int64), np.asarray(self.targets, np.int64)
-        return Forest(n_trees, np.asarray(self.is_leaf, bool), first_classifiers, targets, weights)
+        return Forest(n_trees, np.asarray(self.is_leaf, bool), first_classifiers, targets, weights, feature_bits)
 
 
 @kernel
@@ -127,14 +139,19 @@ def _renumbered(matrix: Sparse, rows: np.ndarray, n_columns: int) -> tuple[Spars
 
 @kernel
 def _fit_node(
-    X: Sparse, features: np.ndarray, label_rows: Sparse, homes: np.ndarray, solver: Solver, seed: int
-) -> Sparse:
+    X: Sparse, features: np.ndarray, label_rows: Sparse, homes: np.ndarray, solver: Solver, seed: int, feature_bits: int
+) -> Words:
     """A classifier for each home, whose positives are the rows of the labels in it."""
     starts, columns, values = fit_classifiers(X, len(features), _merged(label_rows, homes), solver, seed, 0)
-    bits, halves = values.view(np.uint32), np.empty(len(values), dtype=np.uint16)
-    for entry in range(len(columns)):
-        columns[entry], halves[entry] = features[columns[entry]], (bits[entry] + 2**15) >> 16
-    return starts, columns, halves
+    words, units = np.empty(len(values), dtype=np.int32), np.full(len(starts) - 1, 1e-30, dtype=np.float32)
+    most_units = (1 << min(31 - feature_bits, 20)) - 1
+    for classifier in range(len(units)):
+        for entry in range(starts[classifier], starts[classifier + 1]):
+            units[classifier] = max(units[classifier], abs(values[entry]) / most_units)
+        for entry in range(starts[classifier], starts[classifier + 1]):
+            multiple = int(np.rint(values[entry] / units[classifier]))
+            words[entry] = (multiple << feature_bits) | features[columns[entry]]
+    return starts, words, units
 
 
 @inlined

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from xbench.solvers.kernels import Sparse, kernel, over_rows, unpacked
+from xbench.ranking import Ranked, padded
+from xbench.solvers.kernels import Sparse, inlined, kernel, over_rows, unpacked
+from xbench.solvers.selection import offer
 
 
 def product(A: csr_array, B: csr_array | np.ndarray) -> np.ndarray:
@@ -14,6 +16,28 @@ def product(A: csr_array, B: csr_array | np.ndarray) -> np.ndarray:
     else:
         over_rows(_times_sparse, A.shape[0], unpacked(A), unpacked(B), result)
     return result
+
+
+def largest_products(A: csr_array, B: csr_array, offsets: np.ndarray, k: int) -> Ranked:
+    """The ranking of A @ B + offsets, one row at a time."""
+    columns, values = padded(A.shape[0], k)
+    over_rows(_rank_products, A.shape[0], unpacked(A), unpacked(B), offsets, columns, values)
+    return columns, values
+
+
+@kernel
+def _rank_products(
+    first: int, last: int, A: Sparse, B: Sparse, offsets: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> None:
+    sums = np.empty_like(offsets)
+    for row in range(first, last):
+        for column in range(len(sums)):
+            sums[column] = offsets[column]
+        _add_row_product(A, row, B, sums)
+        best, best_values = columns[row], values[row]
+        for column in range(len(sums)):
+            if sums[column] > best_values[-1]:
+                offer(best, best_values, column, sums[column])
 
 
 @kernel
@@ -28,11 +52,14 @@ def _times_dense(first: int, last: int, A: Sparse, B: np.ndarray, result: np.nda
 
 @kernel
 def _times_sparse(first: int, last: int, A: Sparse, B: Sparse, result: np.ndarray) -> None:
-    starts, columns, values = A
-    other_starts, other_columns, other_values = B
     for row in range(first, last):
-        sums = result[row]
-        for entry in range(starts[row], starts[row + 1]):
-            value, other = values[entry], columns[entry]
-            for inner in range(np.uint64(other_starts[other]), np.uint64(other_starts[other + 1])):
-                sums[other_columns[inner]] += value * other_values[inner]
+        _add_row_product(A, row, B, result[row])
+
+
+@inlined
+def _add_row_product(A: Sparse, row: int, B: Sparse, sums: np.ndarray) -> None:
+    (starts, columns, values), (other_starts, other_columns, other_values) = A, B
+    for entry in range(starts[row], starts[row + 1]):
+        value, other = values[entry], columns[entry]
+        for inner in range(np.uint64(other_starts[other]), np.uint64(other_starts[other + 1])):
+            sums[other_columns[inner]] += value * other_values[inner]

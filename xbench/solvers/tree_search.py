@@ -78,7 +78,7 @@ def _score_nodes(
         first, last = forest.first_classifiers[node], forest.first_classifiers[node + 1]
         for block in range(first, last, WIDTH):
             count = min(WIDTH, last - block)
-            _lay_out(table, forest.weights, block, count, 2**16)
+            _lay_out(table, forest, block, count, 1)
             for slot in by_node[visits[node] : visits[node + 1]]:
                 output = row_times(X, slot // slots_a_row, table)
                 shortfall = np.maximum(1 - output, 0)
@@ -91,17 +91,18 @@ def _score_nodes(
                         results[start + np.uint64(lane)] = log_scores[slot] - np.logaddexp(
                             np.float32(0), -line[0, lane]
                         )
-            _lay_out(table, forest.weights, block, count, 0)
+            _lay_out(table, forest, block, count, 0)
     return starts, results
 
 
 @inlined
-def _lay_out(table: Table, weights: Sparse, first: int, count: int, factor: int) -> None:
-    """With a factor of 2¹⁶ the stored halves become floats again, and with 0 they are wiped."""
-    (starts, columns, halves), bits = weights, table.view(np.uint32)
+def _lay_out(table: Table, forest: Forest, first: int, count: int, factor: int) -> None:
+    """A factor of 0 wipes the weights again."""
+    (starts, words, units), bits = forest.weights, forest.feature_bits
     for lane in range(count):
+        unit = np.float32(factor * units[first + lane])
         for entry in range(np.uint64(starts[first + lane]), np.uint64(starts[first + lane + 1])):
-            bits[columns[entry], lane] = factor * halves[entry]
+            table[words[entry] & ((1 << bits) - 1), lane] = unit * np.float32(words[entry] >> bits)
 
 
 @kernel
