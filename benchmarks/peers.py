@@ -14,10 +14,11 @@ import os
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -126,27 +127,27 @@ def check(what: str, value: float, least: float) -> bool:
 def compare(name: str, dataset: str, repeats: int) -> bool:
     target, data = TARGETS[name], first_split(dataset)
     ours(name, data, seed=0)  # loads the kernels
-    met, seconds, rankings = [], {}, []
     print(f"{name} against {target.peer.__name__} on {dataset}", flush=True)
-    for threads in (1, 2):
+    runs: dict[tuple[int, int], list[Run]] = defaultdict(list)
+    # A shared machine's speed drifts, so the runs that are compared follow each other closely.
+    for repeat, (side, run), threads in product(range(repeats), enumerate([partial(ours, name), target.peer]), (1, 2)):
         numba.set_num_threads(threads)
-        seeds = range((threads - 1) * repeats, threads * repeats)
-        pairs = [[run(data, seed) for run in (partial(ours, name), target.peer)] for seed in seeds]
-        rankings += [[run.labels for run in pair] for pair in pairs]
-        own, peer = np.median([[run[:2] for run in pair] for pair in pairs], axis=0)
-        seconds[threads] = own
+        runs[side, threads].append(run(data, 2 * repeat + threads - 1))
+    met, seconds = [], {key: np.median([run[:2] for run in each], axis=0) for key, each in runs.items()}
+    for threads in (1, 2):
+        own, peer = seconds[0, threads], seconds[1, threads]
         print(f"  threads: {threads}; ours {own[0]:.2f} + {own[1]:.3f} s, the peer {peer[0]:.2f} + {peer[1]:.3f} s")
         met.append(check("training, times as fast", peer[0] / own[0], target.training))
         met.append(check("prediction, times as fast", peer[1] / own[1], target.prediction))
 
-    gains, gain = seconds[1] / seconds[2], seconds[1].sum() / seconds[2].sum()
+    gains, gain = seconds[0, 1] / seconds[0, 2], seconds[0, 1].sum() / seconds[0, 2].sum()
     print(f"  two threads over one: {gains[0]:.2f} in training, {gains[1]:.2f} in prediction, {gain:.2f} in all")
     if dataset != "bibtex":  # which takes a fraction of a second
         met.append(check("in all", gain, LEAST_GAIN_OF_TWO_THREADS))
-    scores = [[xbench.evaluate(data.Y_test, labels) for labels in pair] for pair in rankings]
+    scores = [[xbench.evaluate(data.Y_test, run.labels) for run in runs[side, 1] + runs[side, 2]] for side in (0, 1)]
     print("  our lead in precision")
     for metric in ("P@1", "P@3", "P@5"):
-        own, peer = 100 * np.mean([[each[metric] for each in pair] for pair in scores], axis=0)
+        own, peer = 100 * np.mean([[each[metric] for each in side] for side in scores], axis=1)
         met.append(check(f"{metric}, {own:.2f} against {peer:.2f}", own - peer, -target.most_below))
     return all(met)
 
