@@ -67,7 +67,9 @@ def test_training_stops_early_keeps_the_best_epoch_and_logs_each(small, caplog):
 
 
 def test_gains_within_the_tolerance_end_the_training(small):
-    assert len(fitted("mlp", small, epochs=20, patience=2, tolerance=0.9).history_) == 3
+    for min_steps, epochs in ((0, 3), (21, 6)):  # of four batches each
+        model = fitted("mlp", small, epochs=20, patience=2, tolerance=0.9, min_steps=min_steps, batch_size=128)
+        assert len(model.history_) == epochs
 
 
 @pytest.mark.parametrize(("name", "params"), NETWORKS)

@@ -39,6 +39,7 @@ class NeuralMethod(Method, Generic[NetworkT]):
     ----------
     epochs : the most passes over the training rows
     patience, tolerance : training stops once this many epochs lower the validation loss by no more than this share
+    min_steps : but not before this many batches, since a network first rests at the labels' popularity
     batch_size, learning_rate, weight_decay : for AdamW
     validation_share : the training rows held out to stop on, at most 5000; fewer than 10 are not held out
     feature_dropout : the share of a row's features dropped in training
@@ -57,6 +58,7 @@ class NeuralMethod(Method, Generic[NetworkT]):
     epochs: PositiveInt = 100
     patience: PositiveInt = 3
     tolerance: Share = 1e-3
+    min_steps: NonNegativeInt = 300
     batch_size: PositiveInt = 128
     learning_rate: PositiveFloat = 3e-3
     weight_decay: NonNegativeFloat = 0.01
@@ -101,7 +103,13 @@ class NeuralMethod(Method, Generic[NetworkT]):
         n_held_out = min(int(self.validation_share * X.shape[0]), MAX_VALIDATION_ROWS)
         held_out, kept = np.split(random.permutation(X.shape[0]), [n_held_out * (n_held_out >= MIN_VALIDATION_ROWS)])
         schedule = Schedule(
-            self.epochs, self.patience, self.tolerance, self.batch_size, self.learning_rate, self.weight_decay
+            self.epochs,
+            self.patience,
+            self.tolerance,
+            self.batch_size,
+            self.learning_rate,
+            self.weight_decay,
+            self.min_steps,
         )
         self.seed_ = int(random.randint(2**31 - 1))
         with seeded(self.seed_, device):

@@ -32,6 +32,7 @@ class Schedule:
     batch_size: int
     learning_rate: float
     weight_decay: float
+    min_steps: int = 0
 
 
 class Trainer:
@@ -127,7 +128,8 @@ def train(
             best_loss, best_epoch = point.get("validation_loss", math.inf), epoch
             for name, weight in trainer.average.state_dict().items():
                 best_weights[name].copy_(weight)
-        if validation is not None and _has_stalled([point["validation_loss"] for point in history], schedule):
+        may_stop = validation is not None and epoch * math.ceil(len(rows) / schedule.batch_size) >= schedule.min_steps
+        if may_stop and _has_stalled([point["validation_loss"] for point in history], schedule):
             break
     logger.info("keeping epoch %d", best_epoch)
     network.load_state_dict(best_weights)
