@@ -62,7 +62,7 @@ def compare(methods: list[str], repeats: int) -> bool:
         yardstick = omikuji_seconds(data, repeats)
         print(f"{dataset}: omikuji trains in {yardstick:.2f} s", flush=True)
         for name in methods:
-            model = xbench.get_method(name)(**settings[name].params | settings[name].per_dataset.get(dataset, {}))
+            model = xbench.get_method(name)(**settings[name].params_on(dataset))
             fit_and_rank(model, X[:100], Y[:100], X_test[:10])  # loads the kernels
             ratio = median_seconds(partial(fit_and_rank, model, X, Y, X_test), repeats) / yardstick
             all_met &= ratio <= MOST[name][dataset]

@@ -66,10 +66,7 @@ def run(name: str, methods: list[str], folder: Path, cores: int) -> Results:
     experiment = {
         "name": name,
         "datasets": [{"name": name, "train": f"{name}-train.txt", "test": f"{name}-test.txt", "generated": True}],
-        "methods": [
-            {"method": method, "params": settings[method].params | settings[method].per_dataset.get(name, {})}
-            for method in methods
-        ],
+        "methods": [{"method": method, "params": settings[method].params_on(name)} for method in methods],
         "limits": {"memory_gb": MOST_GB},
     }
     (folder / f"{name}.yaml").write_text(yaml.safe_dump(experiment))

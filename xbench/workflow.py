@@ -116,11 +116,10 @@ def resources_of(key: str) -> dict[str, int]:
     """Snakemake schedules by these, and a cluster reserves them."""
     job = cell_job(key)
     minutes, memory_gb = job.limits.minutes, job.limits.memory_gb
-    device = str((job.placement | job.params).get("device"))
     return {
         "mem_mb": math.ceil(memory_gb * 2**10) + SPARE_MEMORY_MB if memory_gb else USUAL_MEMORY_MB,
         "runtime": math.ceil(minutes) + SPARE_MINUTES if minutes else USUAL_MINUTES,
-        "gpu": int(device.startswith("cuda") or (device == "auto" and bool(visible_gpus()))),
+        "gpu": int(job.device.startswith("cuda") or (job.device == "auto" and bool(visible_gpus()))),
     }
 
 

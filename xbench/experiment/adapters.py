@@ -20,7 +20,7 @@ def source_of(config: MethodConfig, folder: Path) -> MethodSource:
 
 
 def params_of(config: MethodConfig, dataset: str) -> dict[str, Any]:
-    params = config.params | config.per_dataset.get(dataset, {})
+    params = config.params_on(dataset)
     if config.sklearn:
         scaling = {"scaling": params.pop("scaling")} if "scaling" in params else {}
         return {"classifier": config.sklearn, "params": params, **scaling}
@@ -38,7 +38,7 @@ def command_files(config: MethodConfig, folder: Path, dataset: str) -> list[Path
     if not (found := shutil.which(folder / program if "/" in program else program)):
         where = f"an executable file in {folder}" if "/" in program else "a program on the PATH"
         raise ConfigError(f"method {config.name}: {program!r} is not {where}")
-    values = [*arguments, *map(str, (config.params | config.per_dataset.get(dataset, {})).values())]
+    values = [*arguments, *map(str, config.params_on(dataset).values())]
     named = [folder / part for value in values for part in dict.fromkeys([value, value.partition("=")[2]])]
     return [Path(found), *filter(_is_file, named)]
 

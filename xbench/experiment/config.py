@@ -86,6 +86,9 @@ class MethodConfig(Schema):
     def id(self) -> str:
         return self.method or next(kind for kind in METHOD_KINDS if getattr(self, kind))
 
+    def params_on(self, dataset: str) -> dict[str, Any]:
+        return self.params | self.per_dataset.get(dataset, {})
+
     @model_validator(mode="before")
     @classmethod
     def _expand(cls, content: Any) -> Any:

@@ -115,8 +115,12 @@ class CellJob(Document):
         return self.model_copy(update={name: getattr(self, name).absolute() for name in ("cells", "arrays", "splits")})
 
     @property
+    def device(self) -> str:
+        return str((self.placement | self.params).get("device", "cpu"))
+
+    @property
     def can_use_gpu(self) -> bool:
-        return str((self.placement | self.params).get("device")) in ("auto", "cuda")
+        return self.device in ("auto", "cuda")
 
     @cached_property
     def key(self) -> str:

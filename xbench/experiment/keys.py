@@ -4,7 +4,6 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +22,6 @@ def file_hash(path: Path) -> str | None:
     """None for a file that is not there."""
     if not path.is_file():
         return None
-    status = path.stat()
-    return _hash_of_bytes(path.absolute(), status.st_mtime_ns, status.st_ctime_ns)
-
-
-@cache
-def _hash_of_bytes(path: Path, *_: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 

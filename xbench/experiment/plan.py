@@ -194,7 +194,7 @@ def _hash_files(method: PlannedMethod, datasets: list[PlannedDataset], folder: P
                 )
         splits = [(each.config.name, split) for each in datasets for split in range(each.n_splits or MOST_GIVEN_SPLITS)]
         files = [predictions_file(config, folder, *split) for split in splits]
-    method.file_hashes = {file: file_hash(file) for file in files if file.is_file()}
+    method.file_hashes = {file: file_hash(file) for file in dict.fromkeys(files) if file.is_file()}
 
 
 def _plan_dataset(

@@ -103,11 +103,13 @@ def _plugin_files(job: CellJob) -> set[Path]:
 
 def _check_imports(job: CellJob, own_files: set[Path]) -> None:
     """A module whose name was only known at run time is not in the key, so an edit to it would be missed."""
-    folders = {job.source.file.parent} if own_files and job.source.file else set()
+    if not (own_files and job.source.file):
+        return
+    folder = job.source.file.parent
     loaded = [
         Path(vars(module).get("__file__") or "") for module in sys.modules.values() if isinstance(module, ModuleType)
     ]
-    if missed := [file for file in loaded if file.suffix == ".py" and file.parent in folders and file not in own_files]:
+    if missed := [file for file in loaded if file.suffix == ".py" and file.parent == folder and file not in own_files]:
         raise XbenchError(f"an edit to {missed[0]} would not be noticed: import it with an `import` statement")
 
 

@@ -34,7 +34,8 @@ class Classifier(xbench.Method):
 
     @property
     def wraps(self) -> dict[str, str]:  # type: ignore[override]
-        parts = [self._build(), *self._build().get_params().values()]
+        estimator = self._build()
+        parts = [estimator, *estimator.get_params().values()]
         packages = {type(part).__module__.partition(".")[0] for part in parts if isinstance(part, BaseEstimator)}
         owners = (
             {"sklearn": ["scikit-learn"]} if packages == {"sklearn"} else importlib.metadata.packages_distributions()

@@ -128,7 +128,7 @@ def train(
             best_loss, best_epoch = point.get("validation_loss", math.inf), epoch
             for name, weight in trainer.average.state_dict().items():
                 best_weights[name].copy_(weight)
-        may_stop = validation is not None and epoch * math.ceil(len(rows) / schedule.batch_size) >= schedule.min_steps
+        may_stop = validation is not None and trainer.steps >= schedule.min_steps
         if may_stop and _has_stalled([point["validation_loss"] for point in history], schedule):
             break
     logger.info("keeping epoch %d", best_epoch)
