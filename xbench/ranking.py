@@ -3,11 +3,12 @@
 A ranking is a (rows, k) array of labels, best first. Label -1, with the score -inf, pads a short list.
 """
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, issparse, vstack
 
 from xbench.errors import RankingError
 from xbench.matrices import Matrix, as_features, as_labels, row_of_each_entry
@@ -24,6 +25,12 @@ def row_batches(n_rows: int, entries_a_row: int) -> list[slice]:
     """Cut rows into batches that are small enough to hold densely."""
     size = min(max(BATCH_ENTRIES // max(entries_a_row, 1), 1), BATCH_ROWS)
     return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
+def sets_in_batches(choose: Callable[[csr_array], np.ndarray], X: csr_array, n_labels: int) -> csr_array:
+    """A sparse 0/1 matrix, from a function that gives a few rows' labels as a dense one."""
+    batches = [csr_array(choose(X[rows]), dtype=np.float32) for rows in row_batches(X.shape[0], n_labels)]
+    return vstack(batches, format="csr") if batches else csr_array((0, n_labels), dtype=np.float32)
 
 
 def padded(n_rows: int, k: int) -> Ranked:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils import get_tags
 
 import xbench
 from xbench.errors import ConfigError, XbenchError, refuse_unknown
 from xbench.matrices import Matrix
-from xbench.ranking import row_batches
+from xbench.ranking import sets_in_batches
 from xbench.solvers.scaling import Scaler, Scaling
 
 
@@ -77,13 +77,13 @@ class Classifier(xbench.Method):
         return scores
 
     def predict(self, X: Matrix) -> csr_array:
-        X, batches = self._test_data(X), []
-        for rows in row_batches(X.shape[0], self.n_labels_):
-            sets, inputs = np.tile(self.always_, (rows.stop - rows.start, 1)), self._input(X[rows])
-            for labels, estimator in zip(self.groups_, self.fitted_, strict=True):
-                sets[:, labels] = estimator.predict(inputs).reshape(len(sets), -1)
-            batches.append(csr_array(sets, dtype=np.float32))
-        return vstack(batches, format="csr")
+        return sets_in_batches(self._sets, self._test_data(X), self.n_labels_)
+
+    def _sets(self, X: csr_array) -> np.ndarray:
+        sets, inputs = np.tile(self.always_, (X.shape[0], 1)), self._input(X)
+        for labels, estimator in zip(self.groups_, self.fitted_, strict=True):
+            sets[:, labels] = estimator.predict(inputs).reshape(len(sets), -1)
+        return sets
 
     def _input(self, X: Matrix) -> Matrix:
         X = self._scaled(X)

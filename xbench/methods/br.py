@@ -2,12 +2,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import PositiveFloat
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from xbench.matrices import Matrix
 from xbench.methods.dismec import DiSMEC
-from xbench.ranking import PADDING, Ranked, row_batches
+from xbench.ranking import PADDING, Ranked, sets_in_batches
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -31,6 +31,4 @@ class BinaryRelevance(DiSMEC):
 
     def predict(self, X: Matrix) -> csr_array:
         """Return the labels that are likelier than not, as a 0/1 matrix."""
-        X = self._test_data(X)
-        batches = row_batches(X.shape[0], self.n_labels_) or [slice(0)]
-        return vstack([csr_array(self.decision_function(X[rows]) > 0.5, dtype=np.float32) for rows in batches], "csr")
+        return sets_in_batches(lambda rows: self.decision_function(rows) > 0.5, self._test_data(X), self.n_labels_)

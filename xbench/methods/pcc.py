@@ -1,14 +1,15 @@
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 import xbench
 from xbench.matrices import Matrix
-from xbench.ranking import row_batches
+from xbench.ranking import sets_in_batches
 from xbench.solvers.chains import fit_chain, likeliest_sets, sampled_marginals
+from xbench.solvers.label_order import Order, ordered_labels
 from xbench.solvers.linear import Solver, warn_if_featureless
 from xbench.solvers.one_vs_all import one_vs_all_bytes
 from xbench.solvers.products import product
@@ -28,7 +29,7 @@ class ClassifierChain(xbench.Method):
     cost, tolerance, passes, threshold : as for binary relevance
     """
 
-    order: Literal["frequent", "rare", "default", "random"] = "frequent"
+    order: Order = "frequent"
     samples: PositiveInt = 100
     beam: PositiveInt = 10
     cost: PositiveFloat = 10.0
@@ -46,19 +47,13 @@ class ClassifierChain(xbench.Method):
     def fit(self, X: Matrix, Y: Matrix) -> Self:
         X, Y = self._training_data(X, Y)
         self.scaler_ = Scaler(self.scaling, X)
-        random, counts = np.random.default_rng(self.random_state), np.bincount(Y.indices, minlength=Y.shape[1])
-        seen = np.flatnonzero(counts)
-        priority = {
-            "frequent": -counts[seen],
-            "rare": counts[seen],
-            "default": seen,
-            "random": random.random(len(seen)),
-        }
-        self.chain_, self.seed_ = seen[np.argsort(priority[self.order], kind="stable")], int(random.integers(2**31))
+        self.seed_ = int(np.random.default_rng(self.random_state).integers(2**31))
+        labels = ordered_labels(Y, self.order, self.seed_)
+        self.chain_ = labels[np.isin(labels, Y.indices)]
         self.weights_, self.links_ = fit_chain(
             with_bias(self.scaler_(X)), Y[:, self.chain_], self._solver(), self.seed_
         )
-        warn_if_featureless(self.weights_.nnz, len(seen))
+        warn_if_featureless(self.weights_.nnz, len(self.chain_))
         return self
 
     def decision_function(self, X: Matrix) -> np.ndarray:
@@ -67,10 +62,10 @@ class ClassifierChain(xbench.Method):
 
     def predict(self, X: Matrix) -> csr_array:
         """Return the likeliest label sets that the beam finds, as a 0/1 matrix."""
-        X = self._test_data(X)
-        batches = row_batches(X.shape[0], self.n_labels_) or [slice(0)]
-        sets = (likeliest_sets(self._logits(X[rows]), self.links_, self.beam) for rows in batches)
-        return vstack([csr_array(self._by_label(batch)) for batch in sets], format="csr")
+        return sets_in_batches(self._likeliest_sets, self._test_data(X), self.n_labels_)
+
+    def _likeliest_sets(self, X: csr_array) -> np.ndarray:
+        return self._by_label(likeliest_sets(self._logits(X), self.links_, self.beam))
 
     def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
         links = 4 * len(np.unique(Y.indices)) ** 2

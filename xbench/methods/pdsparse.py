@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 import xbench
 from xbench.matrices import Matrix
 from xbench.ranking import row_batches
+from xbench.solvers.holding_out import hold_out
 from xbench.solvers.products import product
 from xbench.solvers.scaling import Scaler, Scaling
 from xbench.solvers.selection import largest_columns
@@ -17,7 +18,6 @@ from xbench.solvers.separation import SeparationDual, primal_weights
 
 logger = logging.getLogger(__name__)
 
-MIN_VALIDATION_ROWS = 10
 MAX_VALIDATION_ROWS = 1000
 VALIDATION_DEPTHS = (1, 3, 5)
 SMALL_GAIN = 1e-3
@@ -62,8 +62,7 @@ class PDSparse(xbench.Method):
 
     def _best_alphas(self, X: csr_array, Y: csr_array) -> csr_array:
         random = np.random.RandomState(self.random_state)
-        n_held_out = min(int(self.validation_share * X.shape[0]), MAX_VALIDATION_ROWS)
-        held_out, kept = np.split(random.permutation(X.shape[0]), [n_held_out * (n_held_out >= MIN_VALIDATION_ROWS)])
+        held_out, kept = hold_out(X.shape[0], self.validation_share, MAX_VALIDATION_ROWS, random)
         dual = SeparationDual(X, Y, self.l1, self.cost, self.new_labels, self.max_active, self.search_features)
         best, best_precision, self.best_pass_, self.history_ = dual.alphas(), -1.0, 0, []
         for number in range(1, self.passes + 1):

@@ -22,6 +22,7 @@ from xbench.neural.estimator import MANY_LABELS, NeuralMethod, Share
 from xbench.neural.layers import SparseLinear
 from xbench.neural.network import Network
 from xbench.ranking import Ranked, padded, row_batches, top_k
+from xbench.solvers.label_order import Order, ordered_labels
 
 CELLS = {"gru": nn.GRU, "lstm": nn.LSTM}
 SAMPLES, SAMPLES_FOR_MANY_LABELS = 32, 4
@@ -130,7 +131,7 @@ class Seq2Seq(NeuralMethod[LabelChain]):
     cell: Literal["gru", "lstm"] = "gru"
     width: PositiveInt = 256
     embedding: PositiveInt = 64
-    order: Literal["default", "frequent", "rare", "random"] = "default"
+    order: Order = "default"
     ranking: Literal["marginal", "emitted", "continued", "filled"] = "marginal"
     samples: PositiveInt | Literal["auto"] = "auto"
     beam: PositiveInt = 5
@@ -144,14 +145,7 @@ class Seq2Seq(NeuralMethod[LabelChain]):
 
     def _build(self, Y: csr_array) -> LabelChain:
         self.longest_set_ = int(np.diff(Y.indptr).max())
-        counts = np.bincount(Y.indices, minlength=self.n_labels_)
-        priority = {
-            "default": np.arange(self.n_labels_),
-            "frequent": -counts,
-            "rare": counts,
-            "random": np.random.RandomState(self.seed_).permutation(self.n_labels_),
-        }[self.order]
-        return LabelChain(self, label_places=np.argsort(np.argsort(priority, kind="stable")))
+        return LabelChain(self, label_places=np.argsort(ordered_labels(Y, self.order, self.seed_)))
 
     def predict(self, X: Matrix) -> csr_array:
         """Return the likeliest label sets that the beam finds, as a 0/1 matrix."""

@@ -8,10 +8,11 @@ from sklearn.preprocessing import normalize
 
 import xbench
 from xbench.matrices import Matrix
-from xbench.ranking import row_batches
+from xbench.ranking import PADDING, row_batches
 from xbench.solvers.clustering import k_means, nearest_centres
 from xbench.solvers.embedding import label_neighbours, masked_factors
 from xbench.solvers.kernels import one_blas_thread
+from xbench.solvers.neighbours import votes
 from xbench.solvers.products import product
 from xbench.solvers.ridge import RidgeSolver, solver_bytes
 from xbench.solvers.scaling import Scaler, Scaling
@@ -89,18 +90,20 @@ class SLEEC(xbench.Method):
         X = self._scaled(X)
         if X.shape[0] == 0:
             return csr_array((0, self.n_labels_), dtype=np.float32)
-        directions, voters, test_rows = normalize(X), [], []
-        for centres, clusters in self.learners_:
-            homes = nearest_centres(directions, centres)
-            for home, cluster in enumerate(clusters):
-                rows = np.flatnonzero(homes == home)
-                for batch in row_batches(len(rows), len(cluster.rows)):
-                    nearest = self._nearest(cluster, X[rows[batch]])
-                    voters.append(nearest.ravel())
-                    test_rows.append(rows[batch].repeat(nearest.shape[1]))
-        places = np.concatenate(test_rows), np.concatenate(voters)
-        votes = csr_array((np.ones(len(places[0]), np.float32), places), shape=(X.shape[0], self.Y_.shape[0]))
-        return votes @ self.Y_ / (self.neighbours * len(self.learners_))
+        directions = normalize(X)
+        voters = np.hstack(
+            [self._voters(X, nearest_centres(directions, centres), clusters) for centres, clusters in self.learners_]
+        )
+        return votes(voters, np.ones(voters.shape, np.float32), self.Y_) / (self.neighbours * len(self.learners_))
+
+    def _voters(self, X: csr_array, homes: np.ndarray, clusters: list[Cluster]) -> np.ndarray:
+        voters = np.full((X.shape[0], min(self.neighbours, self.Y_.shape[0])), PADDING, dtype=np.int32)
+        for home, cluster in enumerate(clusters):
+            rows = np.flatnonzero(homes == home)
+            for batch in row_batches(len(rows), len(cluster.rows)):
+                nearest = self._nearest(cluster, X[rows[batch]])
+                voters[rows[batch], : nearest.shape[1]] = nearest
+        return voters
 
     def _nearest(self, cluster: Cluster, X: csr_array) -> np.ndarray:
         points = product(X[:, cluster.features], cluster.regressor)

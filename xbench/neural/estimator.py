@@ -19,13 +19,13 @@ from xbench.neural.memory import training_bytes
 from xbench.neural.negatives import NegativeSampler
 from xbench.neural.network import Network
 from xbench.neural.training import Schedule, train
+from xbench.solvers.holding_out import hold_out
 from xbench.solvers.scaling import Scaler, Scaling
 
 Share: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
 NetworkT = TypeVar("NetworkT", bound=Network)
 Output = TypeVar("Output")
 
-MIN_VALIDATION_ROWS = 10
 MAX_VALIDATION_ROWS = 5000
 MANY_FEATURES, MANY_LABELS = 16384, 8192
 NEGATIVES = 1024
@@ -100,8 +100,7 @@ class NeuralMethod(Method, Generic[NetworkT]):
         self.scaler_ = Scaler(self.scaling, X)
         X = self.scaler_(X)
 
-        n_held_out = min(int(self.validation_share * X.shape[0]), MAX_VALIDATION_ROWS)
-        held_out, kept = np.split(random.permutation(X.shape[0]), [n_held_out * (n_held_out >= MIN_VALIDATION_ROWS)])
+        held_out, kept = hold_out(X.shape[0], self.validation_share, MAX_VALIDATION_ROWS, random)
         schedule = Schedule(
             self.epochs,
             self.patience,
