@@ -2,8 +2,8 @@
 
 import sys
 
-from xbench.experiment.jobs import RECEIPTS, cell_job_path, dataset_folder
-from xbench.workflow import Targets, cell_job, resources_of
+from xbench.experiment.jobs import RECEIPTS, fit_job_path, dataset_folder
+from xbench.workflow import Targets, fit_job, resources_of
 
 targets = Targets(config, is_dry_run=workflow.output_settings.dryrun)
 STEP = [sys.executable, "-P", "-m", "xbench.steps"]
@@ -12,6 +12,7 @@ STEP = [sys.executable, "-P", "-m", "xbench.steps"]
 include: "workflows/rules/reports.smk"
 include: "workflows/rules/datasets.smk"
 include: "workflows/rules/cells.smk"
+include: "workflows/rules/tuning.smk"
 
 
 onstart:

@@ -38,9 +38,9 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture
 def quick_inspection(monkeypatch):
     """Planning imports the methods in this process, and saves starting another."""
-    from xbench.experiment import inspection, plan
+    from xbench.experiment import inspection, planning
 
-    monkeypatch.setattr(plan, "inspect_methods", lambda questions, _: list(map(inspection._answer, questions)))
+    monkeypatch.setattr(planning, "inspect_methods", lambda questions, _: list(map(inspection._answer, questions)))
 
 
 @pytest.fixture

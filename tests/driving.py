@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from xbench.cli import app
 from xbench.experiment.cell import Cell
-from xbench.experiment.plan import plan_experiment
+from xbench.experiment.planning import plan_experiment
 from xbench.experiment.preparation import read_if_needed
 from xbench.experiment.runner import run_cell
 from xbench.report.render import score_and_render

@@ -13,7 +13,7 @@ import xbench
 from xbench.experiment import limits, preparation
 from xbench.experiment.cell import Cell
 from xbench.experiment.config import Experiment
-from xbench.experiment.plan import make_plan
+from xbench.experiment.planning import make_plan
 from xbench.experiment.runner import run_cell
 from xbench.experiment.scoring import _without_folders, score_experiment
 from xbench.experiment.stopwatch import timed

@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from xbench.errors import ConfigError, DataError, RankingError
     from xbench.experiment.registry import get_method
     from xbench.method import Method
+    from xbench.metrics.breakdown import evaluate_parts
     from xbench.metrics.evaluation import evaluate
+    from xbench.metrics.reranking import rank_by_propensity
     from xbench.metrics.scorer import scorer
+    from xbench.metrics.sets import evaluate_sets
 
 __all__ = [
     "ConfigError",
@@ -22,7 +25,10 @@ __all__ = [
     "Method",
     "RankingError",
     "evaluate",
+    "evaluate_parts",
+    "evaluate_sets",
     "get_method",
+    "rank_by_propensity",
     "read_dataset",
     "scorer",
 ]
@@ -34,7 +40,10 @@ _MODULES = {
     "Method": "method",
     "RankingError": "errors",
     "evaluate": "metrics.evaluation",
+    "evaluate_parts": "metrics.breakdown",
+    "evaluate_sets": "metrics.sets",
     "get_method": "experiment.registry",
+    "rank_by_propensity": "metrics.reranking",
     "read_dataset": "data.formats",
     "scorer": "metrics.scorer",
 }

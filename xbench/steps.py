@@ -11,6 +11,7 @@ import traceback
 from pathlib import Path
 
 from xbench.errors import XbenchError, describe
+from xbench.files import write_text
 
 
 def prepare(job_file: Path) -> bool:
@@ -34,10 +35,15 @@ def prepare(job_file: Path) -> bool:
 
 
 def train(job_file: Path) -> bool:
+    """A fold that fails is an answer too. Without one, Snakemake would stop every search."""
     from xbench.experiment.attempt import attempt
-    from xbench.experiment.jobs import CellJob
+    from xbench.experiment.jobs import FitJob
 
-    return attempt(CellJob.read(job_file))
+    failed = attempt(FitJob.read(job_file))
+    for job in failed:
+        if job.fold:
+            write_text(job.failure_receipt, "")
+    return all(job.fold for job in failed)
 
 
 def report(plan_file: Path) -> bool:

@@ -5,9 +5,10 @@ import logging
 import math
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,9 +16,10 @@ from xbench import environment
 from xbench.errors import XbenchError, describe
 from xbench.experiment.config import shipped_experiments
 from xbench.experiment.gpus import visible_gpus
-from xbench.experiment.jobs import RECEIPTS, CellJob, cell_job_path
+from xbench.experiment.jobs import RECEIPTS, CellJob, FitJob, fit_job_path, fit_jobs
 from xbench.experiment.locks import lock_folder
-from xbench.experiment.plan import Plan, plan_experiment
+from xbench.experiment.plan import Plan
+from xbench.experiment.planning import plan_experiment
 from xbench.experiment.pruning import sign_in
 from xbench.experiment.states import is_settled
 from xbench.report.progress import Display
@@ -41,7 +43,7 @@ class Targets:
         self.display = Display() if self.overrides.pop("progress", False) and not is_dry_run else None
         self.names = ["all", *shipped_experiments()]
         self.plans: dict[str, Plan] = {}
-        self.pending: dict[str, list[CellJob]] = {}
+        self.asked: dict[tuple[str, str], list[str]] = {}
         self.lock: BinaryIO | None = None
 
     def plan(self, target: str) -> Plan:
@@ -69,22 +71,49 @@ class Targets:
     def records(self, target: str) -> list[str]:
         return [str(dataset.record_path) for dataset in self.plan(target).datasets]
 
-    def receipts(self, target: str, checkpoint: Any) -> list[str]:
-        """One for each cell that is to be trained. Snakemake asks again until the checkpoint has read every dataset."""
+    def receipts(self, target: str, prepare: Any) -> list[str]:
+        """Of the cells that need no tuning. Snakemake asks again until the checkpoint has read every dataset."""
+        plan = self._prepared(target, prepare)
+        return self._ask(target, "cells", lambda: [job for job in plan.jobs() if not job.is_tuned])
+
+    def tuned_receipts(self, target: str, prepare: Any, tune: Any) -> list[str]:
+        """Snakemake asks again after each round of trials, until the searches propose no more."""
+        plan = self._prepared(target, prepare)
+        if not plan.experiment.tune:
+            return []
+        for number in count(1):
+            if not self.trial_receipts(target, number):
+                break
+            tune.get(target=target, round=number)
+        return self._ask(target, "tuned cells", lambda: [job for job in plan.jobs() if job.is_tuned])
+
+    def trial_receipts(self, target: str, number: int) -> list[str]:
+        def untried() -> list[CellJob]:
+            return [fold for fold in self.plan(target).folds() if not fold.failure_receipt.exists()]
+
+        return self._ask(target, f"folds of round {number}", untried)
+
+    def _prepared(self, target: str, prepare: Any) -> Plan:
         plan = self.plan(target)
         for dataset in plan.datasets:
-            checkpoint.get(stamp=dataset.folder.name)
-        if target not in self.pending:
+            prepare.get(stamp=dataset.folder.name)
+        return plan
+
+    def _ask(self, target: str, stage: str, cells: Callable[[], list[CellJob]]) -> list[str]:
+        """A receipt for each fit that the stage lacks, as of the first time that it is asked for."""
+        if (target, stage) not in self.asked:
             with _without_traceback():
                 jobs: dict[str, CellJob] = {}
-                for job in plan.jobs():
+                for job in cells():
                     jobs.setdefault(job.key, job)  # entries with the same rows and settings share a cell
-                self.pending[target] = [job for job in jobs.values() if not is_settled(job)]
-                for job in self.pending[target]:
-                    job.save(cell_job_path(job.key))
-            if self.display:
-                self.display.expect(self.pending[target], n_done=len(jobs) - len(self.pending[target]))
-        return [str(RECEIPTS / job.key) for job in self.pending[target]]
+                pending = [job for job in jobs.values() if not is_settled(job)]
+                fits = fit_jobs(pending)
+                for fit in fits:
+                    fit.save(fit_job_path(fit.key))
+            self.asked[target, stage] = [str(RECEIPTS / fit.key) for fit in fits]
+            if self.display and (pending or (jobs and stage.endswith("cells"))):
+                self.display.expect(stage, pending, n_done=len(jobs) - len(pending))
+        return self.asked[target, stage]
 
     def begin(self) -> None:
         if self.display:
@@ -108,17 +137,17 @@ class Targets:
 
 
 @cache
-def cell_job(key: str) -> CellJob:
-    return CellJob.read(cell_job_path(key))
+def fit_job(key: str) -> FitJob:
+    return FitJob.read(fit_job_path(key))
 
 
 def resources_of(key: str) -> dict[str, int]:
     """Snakemake schedules by these, and a cluster reserves them."""
-    job = cell_job(key)
+    [job, *others] = fit_job(key).cells
     minutes, memory_gb = job.limits.minutes, job.limits.memory_gb
     return {
         "mem_mb": math.ceil(memory_gb * 2**10) + SPARE_MEMORY_MB if memory_gb else USUAL_MEMORY_MB,
-        "runtime": math.ceil(minutes) + SPARE_MINUTES if minutes else USUAL_MINUTES,
+        "runtime": math.ceil(minutes * (1 + len(others))) + SPARE_MINUTES if minutes else USUAL_MINUTES,
         "gpu": int(job.device.startswith("cuda") or (job.device == "auto" and bool(visible_gpus()))),
     }
 

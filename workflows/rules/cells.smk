@@ -3,10 +3,12 @@
 rule train:
     output:
         touch(RECEIPTS / "{key}"),
+    wildcard_constraints:
+        key="[0-9a-f]+",
     params:
-        job=str(cell_job_path("{key}")),
-        description=lambda wildcards: cell_job(wildcards.key).description,
-    threads: lambda wildcards: cell_job(wildcards.key).threads
+        job=str(fit_job_path("{key}")),
+        description=lambda wildcards: fit_job(wildcards.key).description,
+    threads: lambda wildcards: fit_job(wildcards.key).cells[0].threads
     resources:
         mem_mb=lambda wildcards: resources_of(wildcards.key)["mem_mb"],
         runtime=lambda wildcards: resources_of(wildcards.key)["runtime"],

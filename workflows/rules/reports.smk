@@ -9,6 +9,7 @@ for target in targets.names:
         input:
             records=lambda wildcards, target=target: targets.records(target),
             receipts=lambda wildcards, target=target: targets.receipts(target, checkpoints.prepare),
+            tuned=lambda wildcards, target=target: targets.tuned_receipts(target, checkpoints.prepare, checkpoints.tune),
         params:
             plan=lambda wildcards, target=target: str(targets.plan(target).path),
         localrule: True

@@ -30,7 +30,8 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show which cells are done, running, failed and waiting."""
-    from xbench.experiment.plan import current_plan, saved_plans
+    from xbench.experiment.plan import saved_plans
+    from xbench.experiment.planning import current_plan
     from xbench.report.status import print_status, status_of
 
     statuses = list(map(status_of, [current_plan(experiment)] if experiment else saved_plans()))
@@ -53,7 +54,7 @@ def export(
 ) -> None:
     """Write the splits for a model that is trained elsewhere, or a method's rankings."""
     from xbench.experiment.exporting import export_rankings, export_splits
-    from xbench.experiment.plan import current_plan
+    from xbench.experiment.planning import current_plan
 
     choice = current_plan(experiment), target, dataset or [], split or []
     for path in export_rankings(*choice, method) if method else export_splits(*choice, test_labels):
@@ -67,7 +68,7 @@ def prune(
     """List the cells and parsed datasets that no experiment uses."""
     from xbench.experiment import pruning
     from xbench.experiment.locks import lock_folder
-    from xbench.experiment.plan import current_plan
+    from xbench.experiment.planning import current_plan
     from xbench.experiment.preparation import read_if_needed
 
     if not Path("results").is_dir():

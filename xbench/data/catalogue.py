@@ -100,6 +100,8 @@ class Entry(Schema):
     labels: PositiveInt
     train_rows: PositiveInt
     test_rows: PositiveInt
+    labels_a_row: PositiveFloat | None = None
+    ceilings: list[Annotated[float, Field(gt=0, le=1)]] = []
     protocol: Literal["random", "official"] = "random"
     official_splits: NonNegativeInt = 0
     propensity: Propensity = DEFAULT_PROPENSITY

@@ -1,6 +1,7 @@
 """Partitions of a dataset's rows, and fingerprints of what they hold."""
 
 import hashlib
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from xbench.matrices import as_features
 
 MIN_TRAINING_ROWS = 3  # fewer have no propensities
 DIGEST_BYTES = 16
+MISSING_STREAM, FOLD_STREAM = 1, 2  # of a split's random numbers
 
 
 class Split(NamedTuple):
@@ -74,6 +76,29 @@ def check_split(split: Split, n_rows: int) -> None:
         raise DataError(f"a split names row {rows.max() + 1}, but the dataset has {n_rows} rows")
     if (uses := np.bincount(rows)).max() > 1:
         raise DataError(f"a split names row {uses.argmax() + 1} twice")
+
+
+def cut_fold(split: Split, number: int, n_folds: int, seed: int) -> Split:
+    """The rows that train and those that validate in one round of cross-validation. The test rows are in neither."""
+    if n_folds > len(split.train):
+        raise DataError(f"{len(split.train)} training rows cannot make {n_folds} folds: lower `folds` in `tune`")
+    homes = np.random.RandomState([seed, 0, FOLD_STREAM]).permutation(len(split.train)) % n_folds
+    return Split(split.train[homes != number], split.train[homes == number])
+
+
+def draw_missing(dataset: Dataset, split: Split, share: float, seed: int, number: int) -> np.ndarray:
+    """Which entries of Y[split.train] go missing. A larger share holds all those of a smaller one."""
+    n_entries = int(np.diff(dataset.Y.indptr)[split.train].sum())
+    order = np.random.RandomState([seed, number, MISSING_STREAM]).permutation(n_entries)
+    return np.sort(order[: round(share * n_entries)])
+
+
+def without_missing(dataset: Dataset, split: Split, missing: np.ndarray) -> Dataset:
+    if len(missing) == 0:
+        return dataset
+    entries = dataset.Y[split.train].tocoo()
+    places = split.train[entries.row[missing]], entries.col[missing]
+    return replace(dataset, Y=dataset.Y - csr_array((entries.data[missing], places), shape=dataset.Y.shape))
 
 
 def training_and_test_data(dataset: Dataset, split: Split) -> tuple[csr_array, csr_array, csr_array]:

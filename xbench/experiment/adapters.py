@@ -19,26 +19,34 @@ def source_of(config: MethodConfig, folder: Path) -> MethodSource:
     return MethodSource(name=config.id, file=BUILT_IN / f"_{config.id}.py")
 
 
-def params_of(config: MethodConfig, dataset: str) -> dict[str, Any]:
-    params = config.params_on(dataset)
+def params_of(config: MethodConfig, settings: dict[str, Any]) -> dict[str, Any]:
     if config.sklearn:
-        scaling = {"scaling": params.pop("scaling")} if "scaling" in params else {}
-        return {"classifier": config.sklearn, "params": params, **scaling}
-    return {"command": config.command, "params": params} if config.command else params
+        return with_settings(config, {"classifier": config.sklearn}, settings)
+    return with_settings(config, {"command": config.command} if config.command else {}, settings)
+
+
+def with_settings(config: MethodConfig, params: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """A method's parameters, with some of the entry's changed. An adapter passes most of those on."""
+    if not (config.sklearn or config.command) or not settings:
+        return params | settings
+    own = {name: value for name, value in settings.items() if config.sklearn and name == "scaling"}
+    passed_on = {name: value for name, value in settings.items() if name not in own}
+    return params | own | {"params": params.get("params", {}) | passed_on}
 
 
 def predictions_file(config: MethodConfig, folder: Path, dataset: str, split: int) -> Path:
     return folder / Path(filled(str(config.predictions), {"dataset": dataset, "split": split})).expanduser()
 
 
-def command_files(config: MethodConfig, folder: Path, dataset: str) -> list[Path]:
-    """The program, and those of its arguments that are files."""
+def command_files(config: MethodConfig, folder: Path, settings: dict[str, Any]) -> list[Path]:
+    """The program, and those of its arguments and values that are files."""
     assert config.command
     program, *arguments = config.command
     if not (found := shutil.which(folder / program if "/" in program else program)):
         where = f"an executable file in {folder}" if "/" in program else "a program on the PATH"
         raise ConfigError(f"method {config.name}: {program!r} is not {where}")
-    values = [*arguments, *map(str, config.params_on(dataset).values())]
+    searched = [value for values in (config.grid or {}).values() for value in values]
+    values = list(map(str, [*arguments, *settings.values(), *searched]))
     named = [folder / part for value in values for part in dict.fromkeys([value, value.partition("=")[2]])]
     return [Path(found), *filter(_is_file, named)]
 

@@ -25,6 +25,10 @@ class Cell:
     record: dict[str, Any]
     """Its key, parameters, costs, training curve and provenance."""
 
+    @property
+    def shortfall(self) -> Shortfall | None:
+        return _shortfall_in(self.record)
+
     def save(self, path: Path) -> None:
         arrays = {"labels": self.labels, "scores": self.scores}
         arrays["record"] = json_array({"format": CELL_FORMAT, **self.record})
@@ -33,10 +37,13 @@ class Cell:
         save_arrays(path, arrays, compress=True)
 
     @classmethod
-    def read(cls, path: Path) -> "Cell":
+    def read(cls, path: Path, key: str | None = None) -> "Cell":
         with _opened(path) as (record, arrays):
             sets = sparse_from(arrays, "sets") if "sets_data" in arrays else None
-            return cls(arrays["labels"], arrays["scores"], sets, record)
+            cell = cls(arrays["labels"], arrays["scores"], sets, record)
+        if key and record.get("key") != key:
+            raise XbenchError(f"{path} holds another cell: delete it, and the next run makes it again")
+        return cell
 
     @classmethod
     def without_ranking(cls, key: str, shortfall: Shortfall) -> "Cell":
@@ -47,7 +54,11 @@ class Cell:
 def read_shortfall(path: Path) -> Shortfall | None:
     """None for a cell that holds a ranking, which is not read."""
     with _opened(path) as (record, _):
-        return Shortfall(**record["shortfall"]) if "shortfall" in record else None
+        return _shortfall_in(record)
+
+
+def _shortfall_in(record: dict[str, Any]) -> Shortfall | None:
+    return Shortfall(**record["shortfall"]) if "shortfall" in record else None
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -11,11 +12,13 @@ from xbench import environment
 from xbench.data.catalogue import Layout, Propensity
 from xbench.errors import ConfigError, refuse_unknown, unknown
 from xbench.experiment.limits import Limits
+from xbench.metrics.names import RANKING_METRICS, parse_metric
 from xbench.placeholders import filled
 from xbench.schema import Name, Schema, read_yaml, validated
 
 RESERVED_NAMES = ("cells",)  # results/cells holds the cells of every experiment
 METHOD_KINDS = ("method", "sklearn", "command", "predictions")
+LISTS = ("datasets", "methods", "ks", "compare")  # --config parts these at commas
 
 
 def _check_command(command: Any) -> Any:
@@ -41,8 +44,38 @@ def _check_splits(splits: Any) -> Any:
     return splits
 
 
+def _check_values(choices: dict[str, Any]) -> dict[str, Any]:
+    for name, values in choices.items():
+        if not (isinstance(values, list) and values):
+            raise ValueError(f"give {name} a list of values, such as {name}: [1, 5]")
+        if len(set(map(spelled, values))) < len(values):
+            raise ValueError(f"the values of {name} have a repeat: {values}")
+    return choices
+
+
+def _check_metric(metric: str) -> str:
+    return "{}@{}".format(*parse_metric(metric, RANKING_METRICS))
+
+
+def _as_tuning(tune: Any) -> Any:
+    """`true` takes the defaults. Snakemake's --config gives it as text."""
+    return {"true": {}, "false": None}.get(str(tune).lower(), tune)
+
+
+def _as_list(value: Any) -> list[Any]:
+    if isinstance(value, list | dict):
+        return value if isinstance(value, list) else [value]
+    return [] if value is None else [item.strip() for item in str(value).split(",") if item.strip()]
+
+
+def spelled(value: Any) -> str:
+    """A parameter's value, as it would be typed."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 Splits: TypeAlias = Annotated[int | Literal["official"], BeforeValidator(_check_splits)]
 Params: TypeAlias = Annotated[dict[str, Any], AfterValidator(_as_json)]
+Choices: TypeAlias = Annotated[Params, AfterValidator(_check_values)]
 
 
 class DatasetConfig(Layout):
@@ -54,6 +87,7 @@ class DatasetConfig(Layout):
     splits: Splits | None = None
     test_share: Annotated[float, Field(gt=0, lt=1)] | None = None
     propensity: Propensity | None = None
+    missing_labels: Annotated[float, Field(ge=0, lt=1)] = 0
     use_filter: bool = True
     optional: bool = False
     generated: bool = False
@@ -75,12 +109,18 @@ class DatasetConfig(Layout):
 class MethodConfig(Schema):
     name: Name
     title: str | None = None
+    description: str | None = None
+    citation: str | None = None
     method: str | None = None
     sklearn: Annotated[str, Field(min_length=1)] | None = None
     command: Annotated[list[str], BeforeValidator(_check_command)] | None = None
     predictions: Annotated[str, Field(min_length=1)] | None = None
     params: Params = {}
     per_dataset: dict[str, Params] = {}
+    datasets: Annotated[list[str], Field(min_length=1)] | None = None
+    sweep: Choices = {}
+    grid: Choices | None = None
+    rank_by: Literal["score", "propensity"] = "score"
 
     @property
     def id(self) -> str:
@@ -88,6 +128,13 @@ class MethodConfig(Schema):
 
     def params_on(self, dataset: str) -> dict[str, Any]:
         return self.params | self.per_dataset.get(dataset, {})
+
+    def runs_on(self, dataset: str) -> bool:
+        return self.datasets is None or dataset in self.datasets
+
+    def swept_settings(self) -> list[dict[str, Any]]:
+        """Every combination of the sweep's values. Without a sweep, there is the one empty setting."""
+        return [dict(zip(self.sweep, values, strict=True)) for values in product(*self.sweep.values())]
 
     @model_validator(mode="before")
     @classmethod
@@ -100,9 +147,20 @@ class MethodConfig(Schema):
             raise ValueError("give one of `method`, `sklearn`, `command` and `predictions`")
         if self.predictions:
             filled(self.predictions, {"dataset": "", "split": ""})
-            if self.params or self.per_dataset:
+            if self.params or self.per_dataset or self.sweep or self.grid:
                 raise ValueError("stored predictions have no parameters")
+        for name in self.sweep:
+            if any(name in others for others in (self.params, *self.per_dataset.values(), self.grid or {})):
+                raise ValueError(f"{name} is swept, so take it out of `params`, `per_dataset` and `grid`")
         return self
+
+
+class Tuning(Schema):
+    search: Literal["greedy", "random"] = "greedy"
+    folds: Annotated[int, Field(ge=2)] = 10
+    metric: Annotated[str, AfterValidator(_check_metric)] = "P@1"
+    trials: PositiveInt = 20
+    scope: Literal["split", "once"] = "split"
 
 
 def _named(content: Any, by: str) -> Any:
@@ -125,6 +183,10 @@ class Experiment(Schema):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     limits: Limits = Limits()
     published: Literal["none", "fill", "beside"] = "none"
+    tune: Annotated[Tuning | None, BeforeValidator(_as_tuning)] = None
+    compare: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
+    templates: str | None = None
+    plots: bool = True
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -160,24 +222,19 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
     names = [dataset.name for dataset in experiment.datasets]
     for method in experiment.methods:
         refuse_unknown("dataset", method.per_dataset, names, where=f"{path}: per_dataset of {method.name}")
+        refuse_unknown("dataset", method.datasets or [], names, where=f"{path}: datasets of {method.name}")
     if not overrides:
         return experiment
 
     if not isinstance(overrides.get("name", ""), str):  # Snakemake has made a number of it, and 1.10 is now 1.1
         raise ConfigError(f"--config: the name reads as {overrides['name']!r}: begin it with a letter")
     content = experiment.model_dump(exclude_defaults=True)
-    changes = {
-        key: _as_list(value) if key in ("datasets", "methods", "ks") else value for key, value in overrides.items()
-    }
+    changes = {key: _as_list(value) if key in LISTS else value for key, value in overrides.items()}
+    if experiment.tune and isinstance(tune := _as_tuning(changes.get("tune")), dict):
+        changes["tune"] = experiment.tune.model_dump() | tune
     # Naming one of the file's entries selects it, with its settings. A dataset that is asked for is not optional.
     for key, settings in (("datasets", {"optional": False}), ("methods", {})):
         if key in changes:
             entries = {entry["name"]: entry | settings for entry in content[key]}
             changes[key] = [entries.get(item, item) if isinstance(item, str) else item for item in changes[key]]
     return validated(Experiment, content | changes, "--config")
-
-
-def _as_list(value: Any) -> list[Any]:
-    if isinstance(value, list | dict):
-        return value if isinstance(value, list) else [value]
-    return [] if value is None else [item.strip() for item in str(value).split(",") if item.strip()]

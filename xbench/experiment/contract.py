@@ -102,6 +102,17 @@ def _seed(model: Method) -> None:
     _require(is_same or not model.repeatable, "two fits with the same data and seed rank differently")
 
 
+def _predict_params(model: Method) -> None:
+    X, Y, X_test = _ordinary(model)
+    if not (changes := {name: model.grid[name][-1] for name in model.predict_params if model.grid.get(name)}):
+        return
+    before, after = copy.deepcopy(model).set_params(**changes).fit(X, Y), model.fit(X, Y)
+    _ranked(after, X_test, Y.shape[1], K)
+    rankings = [_ranked(each, X_test, Y.shape[1], K)[0] for each in (before, after.set_params(**changes))]
+    is_same = np.array_equal(rankings[0], rankings[1])
+    _require(is_same or not model.repeatable, f"setting {changes} after fit ranks otherwise than setting it before")
+
+
 def _inputs(model: Method) -> None:
     X, Y, X_test = given = _ordinary(model)
     model.fit(X, Y)
@@ -134,6 +145,11 @@ CHECKS = [
         "a seed repeats",
         _seed,
         "Take the parameter random_state, draw only from a generator that fit makes of it, and start each fit afresh.",
+    ),
+    Check(
+        "predict_params can change after fit",
+        _predict_params,
+        "Name in predict_params only parameters that fit does not read, and keep no state between predictions.",
     ),
     Check("inputs are left unchanged", _inputs, "Copy a matrix before you change it: X = X.copy()."),
     *(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from xbench.data.arrays import load_saved, split_from
+from xbench.data.arrays import load_saved
 from xbench.data.dataset import Dataset
 from xbench.data.formats import write_dataset
 from xbench.data.splits import Split, training_and_test_data
@@ -16,9 +16,10 @@ from xbench.errors import ConfigError, DataError, XbenchError, refuse_unknown
 from xbench.experiment.cell import Cell
 from xbench.experiment.plan import Plan, PlannedDataset
 from xbench.experiment.preparation import read_if_needed
+from xbench.experiment.rows import final_ranking, open_split
 from xbench.experiment.states import is_settled
 from xbench.files import replacing, write_json, write_text
-from xbench.ranking import PADDING
+from xbench.ranking import PADDING, Ranked
 
 
 def chosen_splits(
@@ -40,8 +41,7 @@ def chosen_splits(
                 raise ConfigError(
                     f"{planned.config.name} has no split {number}: its splits run from 0 to {available[-1]}"
                 )
-            with np.load(planned.folder / "splits.npz") as splits:
-                yield planned, number, dataset, split_from(splits, number)
+            yield planned, number, *open_split(dataset, planned.folder / "splits.npz", number)
 
 
 def export_splits(plan: Plan, target: Path, names: list[str], numbers: list[int], test_labels: bool) -> Iterator[Path]:
@@ -65,27 +65,28 @@ def export_splits(plan: Plan, target: Path, names: list[str], numbers: list[int]
 
 
 def export_rankings(plan: Plan, target: Path, names: list[str], numbers: list[int], method: str) -> Iterator[Path]:
-    refuse_unknown("method", [method], [each.config.name for each in plan.methods])
+    refuse_unknown("method", [method], [each.name for each in plan.methods])
     gaps = []
     for planned, number, dataset, split in chosen_splits(plan, names, numbers):
-        [job] = (job for job in plan.cells(planned) if (job.method, job.split) == (method, number))
+        if not (job := next((job for job in plan.cells(planned) if (job.method, job.split) == (method, number)), None)):
+            continue  # it runs on other datasets only
         cell = Cell.read(job.path) if is_settled(job) else None
-        if not cell or "shortfall" in cell.record:
+        if not cell or cell.shortfall:
             gaps.append(job.description)
             continue
         path = target / planned.config.name / str(number) / f"{method}.rankings.jsonl"
-        _write_lines(path, _ranked_rows(cell, dataset, split))
+        _write_lines(path, _ranked_rows(final_ranking(job, cell, dataset.Y[split.train]), dataset, split))
         yield path
     if gaps:
         raise XbenchError(f"there is no ranking for {'; '.join(gaps)}: `xbench status` says why")
 
 
-def _ranked_rows(cell: Cell, dataset: Dataset, split: Split) -> Iterator[dict[str, Any]]:
+def _ranked_rows(ranking: Ranked, dataset: Dataset, split: Split) -> Iterator[dict[str, Any]]:
     for place, row in enumerate(split.test.tolist()):
-        ranked = cell.labels[place] != PADDING
-        labels = cell.labels[place, ranked].tolist()
+        ranked = ranking[0][place] != PADDING
+        labels = ranking[0][place, ranked].tolist()
         names = {"names": [dataset.label_names[label] for label in labels]} if dataset.label_names else {}
-        scores = [float(str(score)) for score in np.nan_to_num(cell.scores[place, ranked])]  # the shortest digits
+        scores = [float(str(score)) for score in np.nan_to_num(ranking[1][place, ranked])]  # the shortest digits
         yield {"row": row, "test_row": place, "labels": labels, **names, "scores": scores}
 
 

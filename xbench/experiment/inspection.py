@@ -33,10 +33,15 @@ class Question(Document):
 
 class Answer(Document):
     title: str | None
+    citation: str | None
     declared: list[str]
     wraps: dict[str, str]
     params: dict[str, Any]
     """The parameters that were set, in their declared types, less those that equal their defaults."""
+    grid: dict[str, list[Any]] | None
+    """None if a job's file could not hold its values."""
+    predict_params: list[str]
+    probabilistic: bool
 
 
 def inspect_methods(questions: list[Question], cache: Path) -> list[Answer]:
@@ -92,7 +97,24 @@ def _answer(question: Question) -> Answer:
         if name in FILLED_BY_HARNESS or repr(checked[name]) != repr(signature[name].default)
     ]
     params = {name: checked[name] for name in changed}
-    return Answer(title=model.title, declared=list(signature), wraps=model.wraps, params=params)
+    return Answer(
+        title=model.title,
+        citation=getattr(model, "citation", None),
+        declared=list(signature),
+        wraps=model.wraps,
+        params=params,
+        grid=_plain_grid(model),
+        predict_params=list(model.predict_params),
+        probabilistic=model.probabilistic,
+    )
+
+
+def _plain_grid(model: "Method") -> dict[str, list[Any]] | None:
+    try:
+        lists = {name: list(values) for name, values in model.grid.items()}
+        return json.loads(json.dumps(lists, default=lambda value: value.tolist()))
+    except (AttributeError, TypeError):
+        return None
 
 
 def located(error: BaseException, file: Path | None) -> str:

@@ -3,9 +3,11 @@
 A step needs only its job's file, so it can be run by hand, or on another node.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -69,6 +71,7 @@ class DatasetJob(Document):
     n_splits: int
     seed: int
     test_share: float | None
+    missing_labels: float = 0
 
 
 class DatasetRecord(Document):
@@ -79,11 +82,19 @@ class DatasetRecord(Document):
     statistics: dict[str, float | int] = {}
     fingerprint: str | None = None
     split_fingerprints: list[str] = []
+    training_fingerprints: list[str] = []
+    """Of each split's training rows alone, which is all that tuning may depend on."""
     filter_fingerprint: str | None = None
 
 
+class Fold(NamedTuple):
+    number: int
+    of: int
+    seed: int
+
+
 class CellJob(Document):
-    """Fit one method on one split, and rank the test rows."""
+    """Fit one method on one split and rank the test rows, or on one fold of a trial and rank its validation rows."""
 
     dataset: str
     method: str
@@ -105,14 +116,28 @@ class CellJob(Document):
     splits: Path
     split: int
     split_fingerprint: str
+    predict_params: list[str] = []
+    propensity: tuple[float, float]
+    by_propensity: bool = False
+    """Whether scoring ranks its labels again. The stored ranking is the same, so this is not in the key."""
+    trial: int | None = None
+    fold: Fold | None = None
+    is_tuned: bool = False
+    is_undecided: bool = False
+    """Its search has not ended, so its parameters are not final and it has no result."""
 
     @property
     def description(self) -> str:
-        return f"{self.method} on {self.dataset}, split {self.split}"
+        within = f", trial {self.trial}, fold {self.fold.number}" if self.fold else ""
+        return f"{self.method} on {self.dataset}, split {self.split}{within}"
+
+    def changed(self, **fields: Any) -> Self:
+        """Unlike `model_copy`, this forgets the key."""
+        return self.model_construct(**{name: getattr(self, name) for name in type(self).model_fields} | fields)
 
     def anchored(self) -> Self:
         """With absolute paths, since a method may change the working folder."""
-        return self.model_copy(update={name: getattr(self, name).absolute() for name in ("cells", "arrays", "splits")})
+        return self.changed(**{name: getattr(self, name).absolute() for name in ("cells", "arrays", "splits")})
 
     @property
     def device(self) -> str:
@@ -124,8 +149,16 @@ class CellJob(Document):
 
     @cached_property
     def key(self) -> str:
+        return self._hash(self.params)
+
+    @property
+    def fit_key(self) -> str:
+        return self._hash({name: value for name, value in self.params.items() if name not in self.predict_params})
+
+    def _hash(self, params: dict[str, Any]) -> str:
         code = [RUNNER_VERSION, self.source_hash, self.libraries, [digest for _, digest in self.files]]
-        return content_hash([code, self.split_fingerprint, self.params, self.depth])
+        rows = [self.split_fingerprint, *self.fold] if self.fold else self.split_fingerprint
+        return content_hash([code, rows, None if self.is_undecided else params, self.depth])
 
     @property
     def path(self) -> Path:
@@ -135,8 +168,35 @@ class CellJob(Document):
     def log(self) -> Path:
         return self.path.with_suffix(".log")
 
+    @property
+    def failure_receipt(self) -> Path:
+        """Marks a fold of a trial as having failed in the latest run, so that its search goes on without it."""
+        return RECEIPTS / f"{self.key}.failed"
 
-def cell_job_path(key: str) -> Path:
+
+class FitJob(Document):
+    """Cells that differ only in parameters of prediction, and so share one fit."""
+
+    cells: list[CellJob]
+
+    @property
+    def key(self) -> str:
+        return self.cells[0].key if len(self.cells) == 1 else content_hash([cell.key for cell in self.cells])
+
+    @property
+    def description(self) -> str:
+        others = len(self.cells) - 1
+        return self.cells[0].description + f", with {others} more from the same fit" * bool(others)
+
+
+def fit_jobs(cells: Iterable[CellJob]) -> list[FitJob]:
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[cell.fit_key].append(cell)
+    return [FitJob(cells=group) for group in groups.values()]
+
+
+def fit_job_path(key: str) -> Path:
     return WORK / "cells" / f"{key}.json"
 
 

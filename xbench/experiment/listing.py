@@ -1,6 +1,5 @@
 """`xbench list`: every method and dataset, and where it comes from."""
 
-import ast
 import os
 from contextlib import suppress
 from functools import partial
@@ -17,6 +16,7 @@ from xbench.experiment.inspection import built, located
 from xbench.experiment.keys import imported_files
 from xbench.experiment.limits import Limits
 from xbench.experiment.registry import MethodSource, all_methods, find_method, wrapped_versions
+from xbench.experiment.source_reading import method_class, summary_of, wraps_of
 from xbench.experiment.supervisor import Supervisor
 from xbench.schema import read_yaml
 
@@ -31,12 +31,12 @@ def list_methods(plugins: Path) -> list[dict[str, Any]]:
         with suppress(ConfigError):
             imported |= imported_files(source.file) if source.file and not source.is_built_in else set()
     # A module that is there for a plugin to import is no method.
-    sources = [each for each in sources if each.is_built_in or each.file not in imported or _method_class(each)]
+    sources = [each for each in sources if each.is_built_in or each.file not in imported or method_class(each)]
     return [
         {
             "name": source.name,
             "origin": source.origin,
-            "summary": _summary(source),
+            "summary": summary_of(source),
             "problem": _problem_with(source, plugins),
         }
         for source in sources
@@ -61,7 +61,7 @@ def list_datasets() -> list[dict[str, Any]]:
 def _problem_with(source: MethodSource, plugins: Path) -> str | None:
     try:
         if source.is_built_in:
-            wrapped_versions(source.name, _wraps_of(source))
+            wrapped_versions(source.name, wraps_of(source))
             return None
         find_method(source.name, plugins).code_hash()  # refuses a name that is taken twice, and a syntax error
     except ConfigError as error:
@@ -84,33 +84,6 @@ def _try_to_import(source: MethodSource, sender: Connection) -> int:
     except (Exception, SystemExit) as error:
         sender.send(" ".join(located(error, source.file).split())[:1000])
     return 0
-
-
-def _method_class(source: MethodSource) -> ast.ClassDef | None:
-    """A guess from the source alone: the entry point's class, or the last one that derives from a method."""
-    try:
-        tree = ast.parse(source.file.read_bytes() if source.file else "")
-    except (OSError, SyntaxError, ValueError):
-        return None
-    classes = [node for node in tree.body if isinstance(node, ast.ClassDef) and node.bases]
-    if named := (source.entry_point or "").partition(":")[2].strip():
-        classes = [node for node in classes if node.name == named]
-    elif not source.is_built_in:
-        classes = [node for node in classes if "method" in ast.unparse(node.bases).lower()]  # type: ignore[arg-type]
-    return classes[-1] if classes else None
-
-
-def _summary(source: MethodSource) -> str:
-    node = _method_class(source)
-    return ((node and ast.get_docstring(node)) or "").partition("\n")[0]
-
-
-def _wraps_of(source: MethodSource) -> dict[str, str]:
-    node = _method_class(source)
-    for statement in node.body if node else []:
-        if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "wraps":
-            return dict(ast.literal_eval(statement.value))
-    return {}
 
 
 def _copy_of(name: str, entry: Entry) -> str:

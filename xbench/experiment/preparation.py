@@ -3,10 +3,12 @@
 import zipfile
 from pathlib import Path
 
+import numpy as np
+
 from xbench.data.arrays import load_saved, save_arrays, save_loaded, split_arrays
 from xbench.data.loading import Loaded, load
 from xbench.data.sources import obtain
-from xbench.data.splits import Contents, check_split
+from xbench.data.splits import Contents, Split, check_split, draw_missing
 from xbench.errors import DataError, describe
 from xbench.experiment.jobs import WORK, DatasetJob, DatasetRecord, Origin
 from xbench.experiment.keys import content_hash
@@ -42,7 +44,13 @@ def _prepare(job: DatasetJob, folder: Path) -> DatasetRecord:
         splits = [contents.random_split(n_train, job.seed, number) for number in range(job.n_splits)]
     for split in splits:
         check_split(split, dataset.n_rows)
-    save_arrays(folder / "splits.npz", split_arrays(splits))
+    missing = [draw_missing(dataset, split, job.missing_labels, job.seed, n) for n, split in enumerate(splits)]
+    save_arrays(folder / "splits.npz", split_arrays(splits) | {f"missing_{n}": each for n, each in enumerate(missing)})
+
+    def fingerprint(split: Split, removed: np.ndarray) -> str:
+        whole = contents.fingerprint(split)
+        return content_hash([whole, removed.tolist()]) if len(removed) else whole
+
     return DatasetRecord(
         arrays=arrays,
         statistics={
@@ -54,7 +62,8 @@ def _prepare(job: DatasetJob, folder: Path) -> DatasetRecord:
             "rows_without_labels": int((dataset.Y.count_nonzero(axis=1) == 0).sum()),
         },
         fingerprint=contents.fingerprint(),
-        split_fingerprints=[contents.fingerprint(split) for split in splits],
+        split_fingerprints=list(map(fingerprint, splits, missing)),
+        training_fingerprints=list(map(fingerprint, [Split(train, test[:0]) for train, test in splits], missing)),
         filter_fingerprint=None if loaded.filter_pairs is None else content_hash(loaded.filter_pairs.tolist()),
     )
 

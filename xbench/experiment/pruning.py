@@ -50,7 +50,7 @@ def delete(path: Path) -> None:
 
 
 def _keys_of(plans: list[Plan]) -> set[str]:
-    return {job.key for plan in plans for job in plan.jobs()}
+    return {job.key for plan in plans for job in (*plan.jobs(), *plan.folds())}
 
 
 def _keys_in_manifests() -> set[str]:

@@ -1,20 +1,30 @@
-"""An experiment's folder of results, which holds all that a report needs: scores.csv and manifest.json."""
+"""An experiment's folder of results, which holds all that a report needs. docs/architecture.md gives the format."""
 
 import json
-from dataclasses import dataclass
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from xbench.data.arrays import json_array, save_arrays
 from xbench.errors import XbenchError
+from xbench.experiment.config import Tuning
 from xbench.experiment.limits import Shortfall
+from xbench.experiment.search import Setting, Trial
 from xbench.files import write_json, write_text
+from xbench.metrics.row_hits import RowHits
 
 RESULTS_FORMAT = 1
 SCORE_COLUMNS = {"dataset": str, "method": str, "split": int, "metric": str, "value": float}
 NOT_RUN, INTERRUPTED = "it was not run", "it was interrupted"
+UNDECIDED = "its tuning has not ended"
 
 
 class DatasetResult(BaseModel):
@@ -35,6 +45,9 @@ class DatasetResult(BaseModel):
     statistics: dict[str, int | float]
     fingerprint: str | None
     split_fingerprints: list[str]
+    missing_labels: float = 0
+    ceilings: dict[int, float] = {}
+    """By k: the highest P@k that any of its splits allows."""
     earlier_keys: list[str] = []
     """Of its cells in the last run that had it, if this one did not, so that they are not pruned."""
 
@@ -44,6 +57,28 @@ class MethodResult(BaseModel):
     method: str
     title: str
     source_hash: str
+    description: str = ""
+    citation: str = ""
+    built_in: bool = False
+    by_propensity: bool = False
+    entry: str = ""
+    """The name of the entry whose sweep it is in."""
+    swept: dict[str, Any] = {}
+    recorded_in: str | None = None
+    """The experiment that measured it, if this one did not."""
+    out_of_date: bool = False
+    """Its code has changed since it was recorded."""
+
+
+class SearchResult(BaseModel):
+    dataset: str
+    method: str
+    split: int
+    """Whose training rows it used."""
+    tuning: Tuning
+    chosen: Setting | None
+    """None if it has not ended."""
+    trials: list[Trial]
 
 
 class CellResult(BaseModel):
@@ -62,7 +97,7 @@ class CellResult(BaseModel):
         """A word or two, to stand in place of a number."""
         if self.shortfall:
             return self.shortfall.mark
-        return "" if not self.problem else "not run" if self.problem in (NOT_RUN, INTERRUPTED) else "failed"
+        return "" if not self.problem else "not run" if self.problem in (NOT_RUN, INTERRUPTED, UNDECIDED) else "failed"
 
 
 class Manifest(BaseModel):
@@ -73,30 +108,82 @@ class Manifest(BaseModel):
     datasets: list[DatasetResult]
     methods: list[MethodResult]
     cells: list[CellResult]
+    searches: list[SearchResult] = []
+    unpaired: list[str] = []
+    """Why recorded scores are not shown."""
+
+    def cells_by_pair(self) -> dict[tuple[str, str], list[CellResult]]:
+        """By dataset and method."""
+        cells: dict[tuple[str, str], list[CellResult]] = {}
+        for cell in self.cells:
+            cells.setdefault((cell.dataset, cell.method), []).append(cell)
+        return cells
 
     @property
     def complete(self) -> bool:
         missing_data = any(dataset.problem and not dataset.optional for dataset in self.datasets)
-        return not missing_data and bool(self.cells) and not any(cell.problem for cell in self.cells)
+        own = {method.name for method in self.methods if not method.recorded_in}
+        failures = [cell.problem for cell in self.cells if cell.method in own]
+        trials = [trial for search in self.searches if search.method in own for trial in search.trials]
+        return bool(failures) and not (missing_data or any(failures) or any(trial.failed for trial in trials))
 
 
 @dataclass
 class Results:
     manifest: Manifest
     scores: pd.DataFrame
+    hits: dict[tuple[str, str], RowHits] = field(default_factory=dict)
+    """By dataset and method, for datasets with one split."""
 
     def save(self, folder: Path) -> None:
         write_text(folder / "scores.csv", self.scores.to_csv(index=False, lineterminator="\n"))
+        if self.hits:
+            parts = {
+                f"{name}_{n}": part
+                for n, each in enumerate(self.hits.values())
+                for name, part in each._asdict().items()
+            }
+            save_arrays(folder / "hits.npz", {"index": json_array(list(self.hits)), **parts}, compress=True)
+        else:
+            (folder / "hits.npz").unlink(missing_ok=True)
         write_json(folder / "manifest.json", json.loads(self.manifest.model_dump_json()))
 
     @classmethod
     def read(cls, folder: Path) -> "Results":
-        content = json.loads((folder / "manifest.json").read_bytes())
-        if content["format"] != RESULTS_FORMAT:
-            raise XbenchError(f"{folder} has format {content['format']}, which needs a newer xbench")
-        # A dataset may well be called NA or 2024.
-        scores = pd.read_csv(folder / "scores.csv", dtype=str, keep_default_na=False)
-        return cls(Manifest(**content), scores.astype(SCORE_COLUMNS))
+        for name in ("manifest.json", "scores.csv"):
+            if not (folder / name).is_file():
+                raise XbenchError(f"{folder} is not an experiment's results: it has no {name}")
+        with _reading(folder / "manifest.json") as path:
+            content = json.loads(path.read_bytes())
+            if content["format"] != RESULTS_FORMAT:
+                raise XbenchError(f"{folder} has format {content['format']}, which needs a newer xbench")
+            manifest = Manifest(**content)
+        with _reading(folder / "scores.csv") as path:
+            # A dataset may well be called NA or 2024.
+            scores = pd.read_csv(path, dtype=str, keep_default_na=False)[list(SCORE_COLUMNS)].astype(SCORE_COLUMNS)
+            if scores.duplicated(list(SCORE_COLUMNS)[:-1]).any() or not np.isfinite(scores["value"]).all():
+                raise ValueError("a score is repeated, or is not a number")
+        with _reading(folder / "hits.npz") as path:
+            return cls(manifest, scores, _read_hits(path) if path.exists() else {})
+
+
+def _read_hits(path: Path) -> dict[tuple[str, str], RowHits]:
+    with path.open("rb") as file, np.load(file) as arrays:
+        index = enumerate(json.loads(arrays["index"].tobytes()))
+        return {
+            (dataset, method): RowHits(arrays[f"sizes_{n}"], arrays[f"gains_{n}"]) for n, (dataset, method) in index
+        }
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except XbenchError:
+        raise
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        cause = " ".join(str(error).split())
+        raise XbenchError(f"{path} is damaged ({cause:.200}): run its experiment again") from None
 
 
 def keys_by_dataset(manifest: Path) -> dict[str, list[str]]:
@@ -106,6 +193,8 @@ def keys_by_dataset(manifest: Path) -> dict[str, list[str]]:
         keys = {dataset["name"]: list(dataset.get("earlier_keys", [])) for dataset in content["datasets"]}
         for cell in content["cells"]:
             keys[cell["dataset"]].append(cell["key"])
+        for search in content.get("searches", []):
+            keys[search["dataset"]] += [key for trial in search["trials"] for key in trial["keys"]]
     except (ValueError, KeyError, TypeError):
         problem = f"{manifest.absolute()} is damaged, so the cells that it uses are unknown"
         raise XbenchError(f"{problem}: run that experiment again, or delete its folder") from None

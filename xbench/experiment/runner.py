@@ -3,16 +3,16 @@
 import json
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from xbench.data.arrays import load_saved, split_from
-from xbench.data.splits import training_and_test_data
+from xbench.data.arrays import load_saved
+from xbench.data.splits import cut_fold, training_and_test_data
 from xbench.environment import PACKAGE
 from xbench.errors import XbenchError
 from xbench.experiment.cell import Cell
@@ -22,7 +22,8 @@ from xbench.experiment.keys import file_hash, source_shapes
 from xbench.experiment.limits import GB, Limits, Shortfall, memory_limit_gb
 from xbench.experiment.provenance import model_size_mb, peak_memory_mb, provenance
 from xbench.experiment.registry import wrapped_versions
-from xbench.experiment.stopwatch import timed
+from xbench.experiment.rows import open_split
+from xbench.experiment.stopwatch import Stopwatch, timed
 from xbench.matrices import Matrix
 from xbench.method import Method
 from xbench.ranking import checked_ranking, checked_sets
@@ -30,31 +31,57 @@ from xbench.ranking import checked_ranking, checked_sets
 logger = logging.getLogger(__name__)
 
 
-def run_cell(job: CellJob, peak_with_children: Callable[[], float] = lambda: 0) -> Cell:
-    logger.info("%s", job.description)
-    params = _arguments(job.placement | job.params)
-    model = built(job.source, params)
-    _check_unchanged(job, model)
-    if not (data := _data_for(job, model.needs_text)):
-        return Cell.without_ranking(job.key, Shortfall(kind="text"))
-    X_train, Y_train, X_test, n_rows = data
-    n_labels = Y_train.shape[1]
-    if shortfall := _expected_shortfall(model, X_train, Y_train, job.limits):
-        logger.info("%s", shortfall)
-        return Cell.without_ranking(job.key, shortfall)
+class Data(NamedTuple):
+    X_train: Matrix
+    Y_train: csr_array
+    X_test: Matrix
+    n_test_rows: int
 
-    own_files = _plugin_files(job)
+
+def run_cell(job: CellJob) -> Cell:
+    return next(run_cells([job]))
+
+
+def run_cells(
+    jobs: list[CellJob], peak_with_children: Callable[[], float] = lambda: 0, on_fit: Callable[[], None] = lambda: None
+) -> Iterator[Cell]:
+    """Fit once, then rank with each job's parameters of prediction. If it cannot start, only the first has a result."""
+    first = jobs[0]
+    logger.info("%s", first.description)
+    model = built(first.source, _arguments(first))
+    _check_unchanged(first, model)
+    data = _data_for(first, model.needs_text)
+    if shortfall := _expected_shortfall(model, data, first.limits):
+        logger.info("%s", shortfall)
+        yield Cell.without_ranking(first.key, shortfall)
+        return
+
+    assert data
+    own_files = _plugin_files(first)
     if any(b"numba" in file.read_bytes() for file in own_files):
         import numba  # noqa: F401  (so that the stopwatch sees compilation, even if `fit` is the first to import it)
     with timed() as fitting:
-        model.fit(X_train, Y_train)
+        model.fit(data.X_train, data.Y_train)
+    logger.info("fitted in %.1f s", fitting.seconds)
+    on_fit()
+    for job in jobs:
+        if job is not first:
+            logger.info("%s, from the same fit", job.description)
+            wanted = built(job.source, _arguments(job))
+            model.set_params(**{name: getattr(wanted, name) for name in job.predict_params})
+        cell = _rank(job, model, data, fitting, peak_with_children)
+        _check_imports(job, own_files)
+        yield cell
+
+
+def _rank(job: CellJob, model: Method, data: Data, fitting: Stopwatch, peak_with_children: Callable[[], float]) -> Cell:
+    shape = data.n_test_rows, data.Y_train.shape[1]
     with timed() as ranking:
-        ranked = model.predict_topk(X_test, min(job.depth, n_labels))
-    logger.info("fitted in %.1f s, ranked in %.1f s", fitting.seconds, ranking.seconds)
-    labels, scores = checked_ranking(ranked, n_rows, n_labels)
+        ranked = model.predict_topk(data.X_test, min(job.depth, shape[1]))
+    logger.info("ranked in %.1f s", ranking.seconds)
+    labels, scores = checked_ranking(ranked, *shape)
     with timed() as choosing:
-        sets = checked_sets(model.predict(X_test), n_rows, n_labels) if hasattr(model, "predict") else None
-    _check_imports(job, own_files)
+        sets = checked_sets(model.predict(data.X_test), *shape) if hasattr(model, "predict") and not job.fold else None
     costs = {
         "fit_seconds": fitting.seconds,
         "predict_seconds": ranking.seconds,
@@ -62,13 +89,13 @@ def run_cell(job: CellJob, peak_with_children: Callable[[], float] = lambda: 0) 
         "cpu_seconds": fitting.cpu_seconds + ranking.cpu_seconds,
         "peak_memory_mb": max(peak_memory_mb(), peak_with_children()),
     }
-    if (
-        costs["peak_memory_mb"] * 2**20 > memory_limit_gb(job.limits.memory_gb) * GB
-    ):  # too briefly for the supervisor to see
+    # A peak can be too brief for the supervisor to see.
+    if costs["peak_memory_mb"] * 2**20 > memory_limit_gb(job.limits.memory_gb) * GB:
         return Cell.without_ranking(job.key, Shortfall.of_memory(job.limits))
-    if (size := model_size_mb(model)) is not None:
+    if not job.fold and (size := model_size_mb(model)) is not None:
         costs["model_mb"] = size
 
+    params = _arguments(job)
     record = {
         "key": job.key,
         "source_hash": job.source_hash,
@@ -113,20 +140,20 @@ def _check_imports(job: CellJob, own_files: set[Path]) -> None:
         raise XbenchError(f"an edit to {missed[0]} would not be noticed: import it with an `import` statement")
 
 
-def _data_for(job: CellJob, needs_text: bool) -> tuple[Matrix, csr_array, Matrix, int] | None:
-    """Training inputs and labels, test inputs, and how many of those there are. None if the text is lacking."""
-    with np.load(job.splits) as splits:
-        dataset, split = load_saved(job.arrays).dataset, split_from(splits, job.split)
+def _data_for(job: CellJob, needs_text: bool) -> Data | None:
+    """None if the text is lacking."""
+    dataset, split = open_split(load_saved(job.arrays).dataset, job.splits, job.split)
+    split = cut_fold(split, *job.fold) if job.fold else split
     if not needs_text:
-        return *training_and_test_data(dataset, split), len(split.test)
+        return Data(*training_and_test_data(dataset, split), len(split.test))
     if dataset.text is None:
         return None
     train, test = ([dataset.text[row] for row in rows] for rows in split)
-    return train, dataset.Y[split.train], test, len(test)
+    return Data(train, dataset.Y[split.train], test, len(test))
 
 
-def _arguments(params: dict[str, Any]) -> dict[str, Any]:
-    arguments = dict(params)
+def _arguments(job: CellJob) -> dict[str, Any]:
+    arguments = job.placement | job.params
     if isinstance(arguments.get("propensity"), list):
         arguments["propensity"] = tuple(arguments["propensity"])
     if arguments.get("device") == "auto":
@@ -136,10 +163,13 @@ def _arguments(params: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _expected_shortfall(model: Method, X: Matrix, Y: csr_array, limits: Limits) -> Shortfall | None:
+def _expected_shortfall(model: Method, data: Data | None, limits: Limits) -> Shortfall | None:
+    if data is None:
+        return Shortfall(kind="text")
     if not hasattr(model, "estimate_memory"):
         return None
-    needs_gb = (model.estimate_memory(X, Y) + 2**20 * peak_memory_mb()) / GB  # the data is in memory already
+    in_use = 2**20 * peak_memory_mb()  # the data is in memory already
+    needs_gb = (model.estimate_memory(data.X_train, data.Y_train) + in_use) / GB
     return Shortfall.of_memory(limits, needs_gb) if needs_gb > memory_limit_gb(limits.memory_gb) else None
 
 

@@ -1,46 +1,44 @@
 """The step that scores an experiment's cells, and accounts for those that are missing."""
 
-import re
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from xbench.data.arrays import load_saved, split_from
+from xbench.data.arrays import load_saved
+from xbench.data.loading import Loaded
 from xbench.errors import XbenchError
 from xbench.experiment.cell import Cell
+from xbench.experiment.describing import describe_dataset, describe_method, describe_searches, without_folders
 from xbench.experiment.jobs import CellJob
-from xbench.experiment.limits import Shortfall
-from xbench.experiment.plan import Plan, PlannedDataset, PlannedMethod
+from xbench.experiment.plan import Plan, PlannedDataset
+from xbench.experiment.recorded import add_recorded
 from xbench.experiment.results import (
     INTERRUPTED,
     NOT_RUN,
     SCORE_COLUMNS,
+    UNDECIDED,
     CellResult,
-    DatasetResult,
     Manifest,
-    MethodResult,
     Results,
     keys_by_dataset,
     results_folder,
 )
+from xbench.experiment.rows import final_ranking, open_split
 from xbench.experiment.states import cause_of_failure, is_settled, log_tail
+from xbench.metrics.breakdown import evaluate_parts
 from xbench.metrics.evaluation import evaluate
-from xbench.metrics.filtering import filter_ranking
+from xbench.metrics.filtering import filter_ranking, filter_sets
+from xbench.metrics.propensity import inverse_propensities
+from xbench.metrics.row_hits import RowHits
+from xbench.metrics.sets import evaluate_sets
 
 LOG_TAIL_LINES = 20
-ABSOLUTE_FOLDERS = re.compile(r"""(?<![^\s"'(=])/(?:[^/\n"']*[^/\s"',:]/)+""")
 
 
 def score_experiment(plan: Plan) -> Results:
-    cells, rows = [], []
-    for dataset in plan.datasets:
-        for cell, values in _score_dataset(plan, dataset):
-            cells.append(cell)
-            rows += [(cell.dataset, cell.method, cell.split, metric, value) for metric, value in values.items()]
-    datasets = list(map(_describe_dataset, plan.datasets))
+    scorers = [_DatasetScorer(plan, dataset) for dataset in plan.datasets]
+    datasets = [describe_dataset(scorer.dataset, scorer.ceilings) for scorer in scorers]
     with suppress(OSError, XbenchError):
         earlier = keys_by_dataset(results_folder(plan.experiment.name) / "manifest.json")
         for result in datasets:
@@ -48,80 +46,67 @@ def score_experiment(plan: Plan) -> Results:
     manifest = Manifest(
         experiment=plan.experiment.model_dump(mode="json", exclude_none=True),
         datasets=datasets,
-        methods=list(map(_describe_method, plan.methods)),
-        cells=cells,
+        methods=list(map(describe_method, plan.methods)),
+        cells=[cell for scorer in scorers for cell in scorer.cells],
+        searches=[search for dataset in plan.datasets for search in describe_searches(plan, dataset)],
     )
-    portable = Manifest(**_without_folders(manifest.model_dump()))
-    return Results(portable, pd.DataFrame(rows, columns=list(SCORE_COLUMNS)).astype(SCORE_COLUMNS))
+    scores = pd.DataFrame([row for scorer in scorers for row in scorer.rows], columns=list(SCORE_COLUMNS))
+    hits = {key: each for scorer in scorers for key, each in scorer.hits.items()}
+    results = Results(without_folders(manifest), scores.astype(SCORE_COLUMNS), hits)
+    for name, folder in plan.compared.items():
+        add_recorded(results, name, Results.read(folder), plan.folder / "plugins")
+    return results
 
 
-def _score_dataset(plan: Plan, dataset: PlannedDataset) -> Iterator[tuple[CellResult, dict[str, float]]]:
-    if (arrays := dataset.record().arrays) is None:
-        return
-    loaded = load_saved(arrays)
-    pairs = loaded.filter_pairs if dataset.config.use_filter else None
-    for job in plan.cells(dataset):
-        result = CellResult(dataset=dataset.config.name, method=job.method, split=job.split, key=job.key)
-        try:
-            cell = _read_cell(job)
-        except XbenchError as error:
-            result.problem, result.log_tail = str(error), "\n".join(log_tail(job)[-LOG_TAIL_LINES:])
-            result.log = job.log.as_posix() if job.log.exists() and not job.path.exists() else None
-            yield result, {}
-            continue
-        if "shortfall" in cell.record:
-            result.shortfall = Shortfall(**cell.record["shortfall"])
-            yield result, {}
-            continue
-        with np.load(job.splits) as splits:
-            train, test = split_from(splits, job.split)
-        labels = cell.labels if pairs is None else filter_ranking(cell.labels, pairs)
-        Y = loaded.dataset.Y
-        result.record = cell.record
-        yield (
-            result,
-            evaluate(Y[test], labels, plan.experiment.ks, Y[train], *dataset.propensity) | cell.record["costs"],
+class _DatasetScorer:
+    def __init__(self, plan: Plan, dataset: PlannedDataset) -> None:
+        self.dataset, self.ks, record = dataset, plan.experiment.ks, dataset.record()
+        self.keeps_hits = len(record.split_fingerprints) == 1
+        self.cells: list[CellResult] = []
+        self.rows: list[tuple[str, str, int, str, float]] = []
+        self.hits: dict[tuple[str, str], RowHits] = {}
+        self.ceilings: dict[int, float] = {}
+        if record.arrays is None:
+            return
+        loaded = load_saved(record.arrays)
+        for job in plan.cells(dataset):
+            result = CellResult(dataset=job.dataset, method=job.method, split=job.split, key=job.key)
+            self.cells.append(result)
+            try:
+                cell = _read_cell(job)
+                values = {} if cell.shortfall else self._score(job, cell, loaded)
+            except XbenchError as error:
+                result.problem, result.log_tail = str(error), "\n".join(log_tail(job)[-LOG_TAIL_LINES:])
+                result.log = job.log.as_posix() if job.log.exists() and not job.path.exists() else None
+                continue
+            result.record, result.shortfall = None if cell.shortfall else cell.record, cell.shortfall
+            self.rows += [(job.dataset, job.method, job.split, *item) for item in values.items()]
+
+    def _score(self, job: CellJob, cell: Cell, loaded: Loaded) -> dict[str, float]:
+        """Weights and frequencies come from the whole training labels, so missing ones leave the metrics alone."""
+        given, split = open_split(loaded.dataset, job.splits, job.split)
+        train, truth = (loaded.dataset.Y[rows] for rows in split)
+        labels, sets = final_ranking(job, cell, given.Y[split.train])[0], cell.sets
+        if self.dataset.config.use_filter and loaded.filter_pairs is not None:
+            labels = filter_ranking(labels, loaded.filter_pairs)
+            sets = None if sets is None else filter_sets(sets, loaded.filter_pairs)
+        labels = labels[:, : max(self.ks)]
+
+        for k in self.ks:
+            self.ceilings[k] = max(self.ceilings.get(k, 0), np.minimum(np.diff(truth.indptr), k).mean() / k)
+        if self.keeps_hits:
+            self.hits[job.dataset, job.method] = RowHits.of(truth, labels, inverse_propensities(train, *job.propensity))
+        values = evaluate(truth, labels, self.ks, train, *job.propensity) | cell.record["costs"]
+        return (
+            values
+            | evaluate_parts(truth, labels, self.ks, train)
+            | ({} if sets is None else evaluate_sets(truth, sets))
         )
 
 
 def _read_cell(job: CellJob) -> Cell:
+    if job.is_undecided:
+        raise XbenchError(UNDECIDED)
     if not is_settled(job):
         raise XbenchError(cause_of_failure(job) or (INTERRUPTED if job.log.exists() else NOT_RUN))
-    cell = Cell.read(job.path)
-    if cell.record.get("key") != job.key:
-        raise XbenchError(f"{job.path} holds another cell: delete it, and the next run makes it again")
-    return cell
-
-
-def _describe_dataset(dataset: PlannedDataset) -> DatasetResult:
-    config, entry, record = dataset.config, dataset.job.origin.entry, dataset.record()
-    filter_fingerprint = record.filter_fingerprint if config.use_filter else None
-    return DatasetResult(
-        name=config.name,
-        dataset=config.dataset,
-        title=config.title or (entry.title if entry and config.name == config.dataset else config.name),
-        domain=entry.domain if entry else "",
-        citation=entry.citation if entry else "",
-        generated=config.generated or bool(entry and entry.generated),
-        optional=config.optional,
-        official=dataset.job.origin.official,
-        propensity=dataset.propensity,
-        filter_fingerprint=filter_fingerprint,
-        filter_missing=bool(entry and entry.filtered and not record.problem and not filter_fingerprint),
-        **record.model_dump(include={"problem", "statistics", "fingerprint", "split_fingerprints"}),
-    )
-
-
-def _describe_method(method: PlannedMethod) -> MethodResult:
-    config, title = method.config, next(iter(method.by_dataset.values())).title
-    title = config.title or (title if title and config.name == config.method else config.name)
-    return MethodResult(name=config.name, method=config.id, title=title, source_hash=method.source_hash)
-
-
-def _without_folders(content: Any) -> Any:
-    """Results get shared, so absolute paths are cut to their last part."""
-    if isinstance(content, dict):
-        return {key: _without_folders(value) for key, value in content.items()}
-    if isinstance(content, list):
-        return list(map(_without_folders, content))
-    return ABSOLUTE_FOLDERS.sub("…/", content) if isinstance(content, str) else content
+    return Cell.read(job.path, job.key)

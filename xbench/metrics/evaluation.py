@@ -35,17 +35,9 @@ def evaluate(
     A, B : the dataset's propensity constants
     """
     truth = as_labels(truth)
-    ks = [ks] if isinstance(ks, int | np.integer) else list(ks)
-    if not ks:
-        raise RankingError("ks is empty: k must be given")
-    for k in ks:
-        check_depth(k)
-    if truth.shape[0] == 0:
-        raise DataError("there are no rows to score")
-    labels = _ranked_labels(ranking, truth.shape, max(ks))
-
+    labels, ks = ranking_to_score(truth, ranking, ks)
     sizes = np.diff(truth.indptr)
-    hit_rows, hit_places = _hits(truth, labels)
+    hit_rows, hit_places = hits_in(truth, labels)
     achieved = _Gains(hit_rows, hit_places, np.ones(len(hit_rows)), sizes)
     n_rows = len(sizes)
     scores = {f"P@{k}": achieved.total(k) / (k * n_rows) for k in ks}
@@ -59,6 +51,18 @@ def evaluate(
         scores |= {f"PSP@{k}": _ratio(weighted.total(k), ideal.total(k)) for k in ks}
         scores |= {f"PSnDCG@{k}": _ratio(weighted.discounted(k), ideal.discounted(k)) for k in ks}
     return scores | {f"recall@{k}": achieved.per_true_label(k) / n_rows for k in ks}
+
+
+def ranking_to_score(truth: csr_array, ranking: Any, ks: Iterable[int] | int) -> tuple[np.ndarray, list[int]]:
+    """The ranked labels down to the largest k, and the depths as a list."""
+    ks = [ks] if isinstance(ks, int | np.integer) else list(ks)
+    if not ks:
+        raise RankingError("ks is empty: k must be given")
+    for k in ks:
+        check_depth(k)
+    if truth.shape[0] == 0:
+        raise DataError("there are no rows to score")
+    return _ranked_labels(ranking, truth.shape, max(ks)), ks
 
 
 class _Gains:
@@ -80,7 +84,7 @@ class _Gains:
         return float((self.gains * self.discounts[self.places] / best).sum(where=self.places < k))
 
 
-def _hits(truth: csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def hits_in(truth: csr_array, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row and the place of every ranked label that is true."""
     rows, places = np.nonzero(labels != PADDING)
     if len(rows) == 0:

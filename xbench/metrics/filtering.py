@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from xbench.matrices import row_of_each_entry
+from xbench.matrices import as_labels, row_of_each_entry
 from xbench.ranking import PADDING
 
 
@@ -13,6 +13,10 @@ def filter_ranking(labels: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     pair_numbers, places = np.nonzero(labels[pairs[:, 0]] == pairs[:, [1]])
     struck[pairs[pair_numbers, 0], places] = True
     return np.take_along_axis(np.where(struck, PADDING, labels), np.argsort(struck, axis=1, kind="stable"), axis=1)
+
+
+def filter_sets(sets: csr_array, pairs: np.ndarray) -> csr_array:
+    return as_labels(sets - csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=sets.shape))
 
 
 def filter_scores(scores: csr_array, pairs: np.ndarray) -> csr_array:

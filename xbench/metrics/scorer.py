@@ -3,23 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-from xbench.errors import ConfigError, unknown
+from xbench.errors import ConfigError
 from xbench.matrices import Matrix
 from xbench.metrics.evaluation import evaluate
+from xbench.metrics.names import RANKING_METRICS, parse_metric
 from xbench.metrics.propensity import DEFAULT_A, DEFAULT_B
-
-METRICS = ("P", "nDCG", "recall", "PSP", "PSnDCG")
 
 
 def scorer(metric: str = "P@1", train: Matrix | None = None, A: float = DEFAULT_A, B: float = DEFAULT_B) -> "Scorer":
     """For `scoring=`, with a method or a pipeline that ends in one. PSP@k and PSnDCG@k need the labels `train`."""
-    name, _, k = metric.partition("@")
-    if name not in METRICS or not k.isdecimal() or int(k) == 0:
-        depth = k if k.isdecimal() and int(k) else 5
-        raise ConfigError(unknown("metric", metric, [f"{each}@{depth}" for each in METRICS]))
+    name, k = parse_metric(metric, RANKING_METRICS)
     if name.startswith("PS") and train is None:
         raise ConfigError(f"{metric} needs train=, the labels whose counts give the propensities")
-    return Scorer(name, int(k), train, A, B)
+    return Scorer(name, k, train, A, B)
 
 
 @dataclass(eq=False)

@@ -10,6 +10,7 @@ COMMANDS = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
+    "−": "$-$",
     "±": r"$\pm$",
     "†": r"\dag{}",
     "‡": r"\ddag{}",
@@ -18,7 +19,7 @@ COMMANDS = {
     **{character: f"{{{character}}}" for character in "[*"},
 }
 LIGATURE_PARTS = "-,'"
-KNOWN_TO_PDFLATEX = "ßæÆøØðÐþÞłŁœŒ–—…‘’“”×°§"
+KNOWN_TO_PDFLATEX = "ßæÆøØðÐþÞłŁœŒ–—…‘’“”×°§¶"
 
 
 def escape(text: object) -> str:

@@ -2,21 +2,42 @@
 
 from collections import defaultdict
 
-from xbench.experiment.results import CellResult, DatasetResult, Manifest
+from xbench.experiment.results import CellResult, DatasetResult, Manifest, MethodResult
+
+RECORDED, OUT_OF_DATE = "§", "¶"
+FIFTH_NAMES = ("Head", "2nd", "3rd", "4th", "Tail")
 
 
 def dataset_title(dataset: DatasetResult) -> str:
     unmarked = dataset.generated and "generated" not in dataset.title.lower()
-    return f"{dataset.title} (generated)" if unmarked else dataset.title
+    remarks = ["generated"] * unmarked + [f"{percent(dataset.missing_labels)} missing"] * bool(dataset.missing_labels)
+    return f"{dataset.title} ({', '.join(remarks)})" if remarks else dataset.title
+
+
+def method_title(method: MethodResult, manifest: Manifest) -> str:
+    """With its marks. If two experiments are compared with, it says which it is from."""
+    if not method.recorded_in:
+        return method.title
+    is_ambiguous = len({each.recorded_in for each in manifest.methods} - {None}) > 1
+    return method.title + f" ({method.recorded_in})" * is_ambiguous + RECORDED + OUT_OF_DATE * method.out_of_date
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def splits_of(dataset: DatasetResult) -> str:
+    count = len(dataset.split_fingerprints)
+    kind = "random" if not dataset.official else "official" if dataset.dataset else "given"
+    return f"{count} {kind} split{'s' * (count > 1)}"
 
 
 def protocol(datasets: list[DatasetResult]) -> list[str]:
     """One sentence that says how each dataset was split, if any was."""
     titles = defaultdict(list)
     for dataset in datasets:
-        if count := len(dataset.split_fingerprints):
-            kind = "random" if not dataset.official else "official" if dataset.dataset else "given"
-            titles[f"{count} {kind} split{'s' * (count > 1)}"].append(dataset_title(dataset))
+        if dataset.split_fingerprints:
+            titles[splits_of(dataset)].append(dataset_title(dataset))
     clauses = [f"{', '.join(names)}: {splits}" for splits, names in titles.items()]
     return ["; ".join(clauses) + "."] if clauses else []
 
@@ -31,19 +52,62 @@ def dataset_caveats(datasets: list[DatasetResult]) -> list[str]:
         caveats.append(
             f"Scored without filter_labels_test.txt, so not comparable with published results: {', '.join(unfiltered)}."
         )
+    if any(dataset.missing_labels for dataset in datasets):
+        caveats.append("Missing labels were removed at random from the training rows alone.")
     return caveats
+
+
+def recorded(methods: list[MethodResult]) -> list[str]:
+    sentences = []
+    if sources := list(dict.fromkeys(method.recorded_in for method in methods if method.recorded_in)):
+        sentences.append(
+            f"{RECORDED} Recorded in {' and '.join(sources)} on the same splits, not run here. "
+            "Times and memory are from another machine."
+        )
+    if any(method.out_of_date for method in methods):
+        sentences.append(f"{OUT_OF_DATE} Out of date: its code has changed since it was recorded.")
+    return sentences
+
+
+def tuning(manifest: Manifest) -> list[str]:
+    """How parameters were chosen, and which methods were left as they were."""
+    sentences, searched = [], {search.method for search in manifest.searches}
+    for each in dict.fromkeys(search.tuning for search in manifest.searches):
+        sentences.append(
+            f"Parameters were chosen by {each.search} search, with a budget of {each.trials} trials a method, for "
+            f"{each.metric} in {each.folds}-fold cross-validation on the training rows of "
+            + ("each split." if each.scope == "split" else "the first split.")
+        )
+        if each.scope == "once" and any(len(dataset.split_fingerprints) > 1 for dataset in manifest.datasets):
+            sentences.append("Some of those rows are test rows of the other splits, whose scores may be optimistic.")
+    if searched and (
+        untuned := [method_title(each, manifest) for each in manifest.methods if each.name not in searched]
+    ):
+        sentences.append(f"Not tuned: {', '.join(untuned)}.")
+    return sentences
+
+
+def failed_trials(manifest: Manifest) -> list[str]:
+    problems = defaultdict(list)
+    for search in manifest.searches:
+        problems[search.method, search.dataset] += [trial.problem for trial in search.trials if trial.problem]
+    return [
+        f"The search for {method} on {dataset} went on without {len(causes)} of its trials: {causes[0]:.300}."
+        for (method, dataset), causes in problems.items()
+        if causes
+    ]
 
 
 def failures(manifest: Manifest, methods: list[str]) -> list[str]:
     """One sentence for each of these methods on each dataset where it lacks a split."""
-    sentences = []
+    sentences, by_pair = [], manifest.cells_by_pair()
     for dataset in manifest.datasets:
         for method in manifest.methods:
-            cells = [cell for cell in manifest.cells if (cell.dataset, cell.method) == (dataset.name, method.name)]
-            if method.name in methods and cells:
+            if method.name in methods and (cells := by_pair.get((dataset.name, method.name))):
                 for (outcome, _), causes in _gaps(cells).items():
                     share = f"{len(causes)} of {len(cells)} splits"
-                    sentences.append(f"{method.title} {outcome} on {share} of {dataset.title}: {causes[0]}.")
+                    place = f"{share} of {dataset_title(dataset)}"
+                    sentences.append(f"{method_title(method, manifest)} {outcome} on {place}: {causes[0]}.")
     return sentences
 
 

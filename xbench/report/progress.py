@@ -77,9 +77,9 @@ class Display:
         self.states: dict[str, State] = {}
         self._stopping, self._thread = threading.Event(), threading.Thread(target=self._watch, daemon=True)
 
-    def expect(self, jobs: list[CellJob], n_done: int) -> None:
-        self.console.print(f"{len(jobs)} cells to train, {n_done} done already")
-        self.jobs = [*self.jobs, *jobs]
+    def expect(self, kind: str, jobs: list[CellJob], n_done: int) -> None:
+        self.console.print(f"{len(jobs)} {kind} to train, {n_done} done already")
+        self.jobs = list({job.key: job for job in [*self.jobs, *jobs]}.values())
 
     def start(self) -> None:
         self._thread.start()

@@ -17,21 +17,23 @@ from xbench.report.console import plain_console
 def status_of(plan: Plan) -> dict[str, Any]:
     """The cells of a dataset that has not been read have no keys yet, and count as waiting."""
     cells: list[dict[str, Any]] = []
+    folds: list[dict[str, Any]] = []
     unread = {}
     for dataset in plan.datasets:
         if dataset.is_ready:
             cells += map(_cell_status, plan.cells(dataset))
+            folds += (_cell_status(fold) for tuner in plan.tuners(dataset).values() for fold in tuner.folds)
             continue
         name = dataset.config.name
         unread[name] = dataset.record().problem if dataset.record_path.exists() else None
         cells += [
-            {"dataset": name, "method": method.config.name, "split": split, "state": State.WAITING}
-            for method in plan.methods
+            {"dataset": name, "method": method.name, "split": split, "state": State.WAITING}
+            for method in plan.methods_on(dataset)
             for split in range(dataset.n_splits or 1)
         ]
     counts = Counter(cell["state"] for cell in cells)
     totals = {state.value: counts[state] for state in State}
-    return {"experiment": plan.experiment.name, **totals, "unread_datasets": unread, "cells": cells}
+    return {"experiment": plan.experiment.name, **totals, "unread_datasets": unread, "cells": cells, "folds": folds}
 
 
 def _cell_status(job: CellJob) -> dict[str, Any]:
@@ -44,6 +46,7 @@ def _cell_status(job: CellJob) -> dict[str, Any]:
         except XbenchError as error:
             state, cause = State.FAILED, str(error)
     place = {"dataset": job.dataset, "method": job.method, "split": job.split}
+    place |= {"trial": job.trial, "fold": job.fold.number} if job.fold else {}
     return place | {"state": state, "cause": cause, "log": str(job.log)}
 
 
@@ -57,9 +60,12 @@ def print_status(status: dict[str, Any]) -> None:
     for pair in dict.fromkeys(key[:2] for key in counts):
         table.add_row(*pair, *(str(counts[*pair, state] or "") for state in State))
     console.print(table)
-    for cell in status["cells"]:
+    if folds := Counter(fold["state"] for fold in status["folds"]):
+        console.print("Folds of the trials so far: " + ", ".join(f"{folds[state]} {state}" for state in State))
+    for cell in [*status["cells"], *status["folds"]]:
         if cell.get("cause") or cell["state"] == State.RUNNING:
             detail = cell["cause"] or f"running (log: {cell['log']})"
-            console.print(f"{cell['method']} on {cell['dataset']}, split {cell['split']}: {detail}")
+            place = ", ".join(f"{name} {cell[name]}" for name in ("split", "trial", "fold") if name in cell)
+            console.print(f"{cell['method']} on {cell['dataset']}, {place}: {detail}")
     for name, problem in status["unread_datasets"].items():
         console.print(f"Dataset {name} is missing. {problem}" if problem else f"Dataset {name} has yet to be read.")

@@ -1,198 +1,193 @@
-"""The paper's Tables 1 to 7, and four more in their layout, as plain text that any template can set."""
+"""The report's tables. 1 to 7 are the paper's, and docs/reports.md lists the others."""
 
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+import statistics
+from collections import defaultdict
 
-from xbench.experiment.results import DatasetResult, MethodResult, Results
+from xbench.experiment.config import spelled
+from xbench.experiment.results import DatasetResult, MethodResult, SearchResult
+from xbench.metrics.names import FIFTHS, SIZES, at_size, in_fifth
 from xbench.report import notes, paper
-from xbench.report.aggregation import Summary, aggregate
+from xbench.report.comparing import Column, Comparer, is_other_split
+from xbench.report.measures import COSTS, SETS, p_value
+from xbench.report.published import is_standard, published_figure
+from xbench.report.standings import Standings
+from xbench.report.table import Entry, Figure, Row, Table, text
 
-COSTS = {
-    "fit_seconds": "Fit, s",
-    "predict_seconds": "Predict, s",
-    "peak_memory_mb": "Memory, MB",
-    "model_mb": "Model, MB",
-}
-
-
-@dataclass(frozen=True)
-class Figure:
-    value: str
-    spread: str = ""
-    best: bool = False
-    published: bool = False
-    other_split: bool = False
-    splits: str = ""
-    """Such as "7/10", for a mean over fewer splits than were asked for."""
+UNITS = "percent, mean ± sample standard deviation"
+PAIR = "autoregressive and non-autoregressive"
+AGAINST_PUBLISHED = (19, 20)
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A place in a table. A published figure stands under a measured one, or alone."""
-
-    main: Figure | None
-    beneath: Figure | None = None
-    cause: str = ""
-    """In place of a figure, for a method without any result."""
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    entries: list[Entry]
-
-
-@dataclass(frozen=True)
-class Table:
-    number: int
-    caption: str
-    headings: list[str]
-    groups: list[tuple[str, list[Row]]]
-    """Rows by dataset."""
-    notes: list[str] = field(default_factory=list)
-
-
-class Column(NamedTuple):
-    title: str
-    method: str
-    name: str | None
-    """In the experiment. None for a method that was not run."""
-
-
-def build_tables(results: Results) -> list[Table]:
-    builder = _Builder(results)
+def build_tables(standings: Standings) -> list[Table]:
+    comparer, deepest = Comparer(standings), standings.ks[-1]
     # Measured columns come first, so that a narrow page never shows only published ones.
-    everyone = sorted(builder.columns(tuple(paper.METHODS), with_others=True), key=lambda column: not column.name)
-    pair = builder.columns(paper.OWN_METHODS, with_others=False)
+    everyone = sorted(comparer.columns(tuple(paper.METHODS), with_others=True), key=lambda column: not column.name)
+    pair = comparer.columns(paper.OWN_METHODS, with_others=False)
     measured = [column for column in everyone if column.name]
     beyond_pair = measured if set(measured) - set(pair) else []
+    choosers = {method for _, method, metric in standings.summaries if metric in SETS}
+
+    def by_depth(number: int, name: str, subject: str, columns: list[Column]) -> Table:
+        metrics = [f"{name}@{k}" for k in standings.ks]
+        return comparer.table(number, f"{subject}: {UNITS}.", dict(zip(metrics, metrics, strict=True)), columns)
+
     tables = [
-        builder.statistics(),
-        builder.scores(2, "P", "Precision at k", everyone),
-        builder.scores(3, "P", "Precision at k, autoregressive and non-autoregressive", pair),
-        builder.scores(4, "nDCG", "nDCG at k", everyone),
-        builder.scores(5, "nDCG", "nDCG at k, autoregressive and non-autoregressive", pair),
-        builder.scores(6, "PSP", "Propensity-scored precision at k, autoregressive and non-autoregressive", pair),
-        builder.scores(7, "PSnDCG", "Propensity-scored nDCG at k, autoregressive and non-autoregressive", pair),
-        builder.scores(8, "PSP", "Propensity-scored precision at k, all measured methods", beyond_pair),
-        builder.scores(9, "PSnDCG", "Propensity-scored nDCG at k, all measured methods", beyond_pair),
-        builder.scores(10, "recall", "Recall at k", measured),
-        builder.costs(11, measured),
+        _datasets(1, comparer),
+        by_depth(2, "P", "Precision at k", everyone),
+        by_depth(3, "P", f"Precision at k, {PAIR}", pair),
+        by_depth(4, "nDCG", "nDCG at k", everyone),
+        by_depth(5, "nDCG", f"nDCG at k, {PAIR}", pair),
+        by_depth(6, "PSP", f"Propensity-scored precision at k, {PAIR}", pair),
+        by_depth(7, "PSnDCG", f"Propensity-scored nDCG at k, {PAIR}", pair),
+        by_depth(8, "PSP", "Propensity-scored precision at k, all measured methods", beyond_pair),
+        by_depth(9, "PSnDCG", "Propensity-scored nDCG at k, all measured methods", beyond_pair),
+        by_depth(10, "recall", "Recall at k", measured),
+        comparer.table(
+            11,
+            "Wall-clock time, peak memory and the model's size a split, taken while other cells may have been running.",
+            {metric: measure.label for metric, measure in COSTS.items()},
+            measured,
+        ),
+        by_depth(12, "coverage", "Coverage at k, the share of the test labels that are ever found", measured),
+        by_depth(13, "macroF1", "F1 of the top k, averaged over labels", measured),
+        comparer.table(
+            14,
+            f"Predicted sets: {UNITS}. Sizes count labels. Hamming loss and size error are best when lowest.",
+            {metric: measure.label for metric, measure in SETS.items()},
+            [column for column in measured if column.name in choosers],
+        ),
+        comparer.table(
+            15,
+            f"Recall at {deepest} from head to tail: {UNITS}. Each group is a fifth of the labels' occurrences.",
+            {in_fifth(deepest, fifth): notes.FIFTH_NAMES[fifth - 1] for fifth in FIFTHS},
+            measured,
+        ),
+        comparer.table(
+            16,
+            f"nDCG at {deepest} by the number of true labels: {UNITS}.",
+            {at_size(f"nDCG@{deepest}", size): f"{size} true" for size in SIZES},
+            measured,
+        ),
+        _mean_ranks(17, standings),
+        _tuning(18, standings),
+        _against_published(AGAINST_PUBLISHED[0], "P", comparer),
+        _against_published(AGAINST_PUBLISHED[1], "PSP", comparer),
     ]
     return [table for table in tables if len(table.headings) > 2 and table.groups]
 
 
-class _Builder:
-    def __init__(self, results: Results) -> None:
-        self.manifest, self.summaries = results.manifest, aggregate(results.scores)
-        self.marks = {(cell.dataset, cell.method): cell.mark for cell in reversed(self.manifest.cells) if cell.mark}
-        self.datasets = [each for each in self.manifest.datasets if not (each.optional and each.problem)]
-        in_paper = any(dataset.dataset in paper.TABLE_1 for dataset in self.datasets)
-        self.published = self.manifest.experiment["published"] if in_paper else "none"
+def _datasets(number: int, comparer: Comparer) -> Table:
+    groups = []
+    for dataset in comparer.datasets:
+        if dataset.statistics:
+            entries = [Entry(Figure(str(dataset.statistics[name]))) for name in paper.STATISTICS]
+        elif comparer.published != "none" and dataset.dataset in paper.TABLE_1:
+            entries = [Entry(Figure(str(value), published=True)) for value in paper.TABLE_1[dataset.dataset]]
+        else:
+            entries = [Entry(None)] * len(paper.STATISTICS)
+        groups.append((notes.dataset_title(dataset), [Row(dataset.domain, entries)]))
+    headings = ["Dataset", "Domain", "# Features", "# Labels", "# Training", "# Testing"]
+    return Table(number, "Datasets.", headings, groups, comparer.notes(groups, []))
 
-    def columns(self, paper_methods: tuple[str, ...], with_others: bool) -> list[Column]:
-        """The paper's methods in its order, then any others in the experiment's."""
 
-        def column(method: MethodResult) -> Column:
-            return Column(method.title, method.method, method.name)
+def _mean_ranks(number: int, standings: Standings) -> Table:
+    found = {f"P@{k}": ranks for k in standings.ks if (ranks := standings.mean_ranks(f"P@{k}"))}
+    if not found:
+        return Table(number, "", [], [])
+    datasets, methods, _ = first = next(iter(found.values()))
+    by_metric = [
+        dict(zip((m.name for m in each.methods), each.test.mean_ranks, strict=True)) for each in found.values()
+    ]
+    rows = [
+        Row(
+            notes.method_title(method, standings.manifest),
+            [Entry(Figure(f"{ranks[method.name]:.2f}") if method.name in ranks else None) for ranks in by_metric],
+        )
+        for method in sorted(methods, key=lambda method: by_metric[0][method.name])
+    ]
+    tests = [
+        Row("Statistic", [Entry(Figure(f"{each.test.statistic:.2f}")) for each in found.values()]),
+        Row("p", [Entry(Figure(p_value(each.test.p))) for each in found.values()]),
+    ]
+    sentences = [
+        f"Over {', '.join(map(notes.dataset_title, datasets))}, among the methods that have a result on each.",
+        f"Nemenyi's critical difference at the 5% level is {first.test.critical_difference:.2f} ranks.",
+        *["With so few datasets the test has little power, and its p-value is rough."] * (len(datasets) < 10),
+        *notes.recorded(methods),
+    ]
+    groups = [("Mean rank", rows), ("Friedman's test", tests)]
+    return Table(number, "Mean ranks across datasets. 1 is the best.", ["Figure", "Of", *found], groups, sentences)
 
-        columns = []
-        for id_ in paper_methods:
-            columns += [column(method) for method in self.manifest.methods if method.method == id_]
-            if self.published != "none" and all(method.method != id_ for method in self.manifest.methods):
-                columns.append(Column(paper.METHODS[id_], id_, None))
-        return columns + [
-            column(each) for each in self.manifest.methods if with_others and each.method not in paper_methods
+
+def _tuning(number: int, standings: Standings) -> Table:
+    """A row for each choice, with the searches that made it."""
+    manifest, groups = standings.manifest, []
+    titles = {method.name: notes.method_title(method, manifest) for method in manifest.methods}
+    for dataset in standings.datasets:
+        choices = defaultdict(list)
+        for search in manifest.searches:
+            if search.dataset == dataset.name:
+                choices[search.method, setting_of(search.chosen)].append(search)
+        rows = [
+            Row(titles[method], [text(choice), *_search_entries(each)]) for (method, choice), each in choices.items()
+        ]
+        groups += [(notes.dataset_title(dataset), rows)] if rows else []
+    headings = ["Dataset", "Method", "Chosen", "Searches", "Trials", "Untuned", "Tuned"]
+    caption = "Tuning: what each search changed, and its mean validation score in percent, which flatters the choice."
+    return Table(number, caption, headings, groups, notes.tuning(manifest) + notes.failed_trials(manifest))
+
+
+def setting_of(setting: dict[str, object] | None) -> str:
+    if setting is None:
+        return "unfinished"
+    return ", ".join(f"{name}={spelled(value)}" for name, value in sorted(setting.items())) or "no change"
+
+
+def _search_entries(searches: list[SearchResult]) -> list[Entry]:
+    def mean_score(means: list[float | None]) -> Entry:
+        known = [mean for mean in means if mean is not None]
+        return Entry(Figure(f"{100 * statistics.fmean(known):.2f}") if known else None)
+
+    return [
+        Entry(Figure(str(len(searches)))),
+        Entry(Figure(f"{statistics.fmean(len(search.trials) for search in searches):.3g}")),
+        mean_score([search.trials[0].mean for search in searches]),
+        mean_score([trial.mean for search in searches for trial in search.trials if trial.setting == search.chosen]),
+    ]
+
+
+def _against_published(number: int, name: str, comparer: Comparer) -> Table:
+    standings, groups = comparer.standings, []
+    sources: dict[str, dict[str, None]] = defaultdict(dict)
+
+    def entries(dataset: DatasetResult, method: MethodResult, k: int) -> list[Entry]:
+        figure = comparer.measured(dataset, method.name, f"{name}@{k}")
+        if not (figure and (claim := published_figure(dataset, method, name, k))):
+            return [Entry(None)] * 3
+        sources[claim.source][method.title] = None
+        difference = f"{float(figure.value) - claim.value:+.2f}".replace("-", "−")
+        return [
+            Entry(Figure(figure.value, splits=figure.splits), place=(dataset.name, method.name, f"{name}@{k}")),
+            Entry(Figure(claim.printed, published=True, other_split=is_other_split(dataset, method.method))),
+            Entry(Figure(difference)),
         ]
 
-    def statistics(self) -> Table:
-        groups = []
-        for dataset in self.datasets:
-            if dataset.statistics:
-                entries = [Entry(Figure(str(dataset.statistics[name]))) for name in paper.STATISTICS]
-            elif self.published != "none" and dataset.dataset in paper.TABLE_1:
-                entries = [Entry(Figure(str(value), published=True)) for value in paper.TABLE_1[dataset.dataset]]
-            else:
-                entries = [Entry(None)] * len(paper.STATISTICS)
-            groups.append((notes.dataset_title(dataset), [Row(dataset.domain, entries)]))
-        headings = ["Dataset", "Domain", "# Features", "# Labels", "# Training", "# Testing"]
-        return Table(1, "Datasets.", headings, groups, self._notes(groups, []))
-
-    def scores(self, number: int, metric: str, subject: str, columns: list[Column]) -> Table:
-        groups = [
-            (
-                notes.dataset_title(dataset),
-                [self._score_row(number, dataset, metric, k, columns) for k in self.manifest.experiment["ks"]],
+    for dataset in filter(is_standard, standings.datasets):
+        rows = [
+            Row(
+                notes.method_title(method, standings.manifest),
+                [e for k in standings.ks for e in entries(dataset, method, k)],
             )
-            for dataset in self.datasets
+            for method in standings.methods
         ]
-        caption = f"{subject}: percent, mean ± sample standard deviation. The best measured mean is bold."
-        return Table(number, caption, _headings(columns), groups, self._notes(groups, columns))
-
-    def costs(self, number: int, columns: list[Column]) -> Table:
-        groups = []
-        for dataset in self.datasets:
-            rows = []
-            for metric, label in COSTS.items():
-                figures = {column: self._measured(dataset, column, metric, scale=1, digits=1) for column in columns}
-                rows.append(Row(label, [self._entry(dataset, column, figures[column]) for column in columns]))
-            groups.append((notes.dataset_title(dataset), rows))
-        caption = (
-            "Wall-clock time, peak memory and the model's size a split, taken while other cells may have been running."
-        )
-        return Table(number, caption, _headings(columns), groups, self._notes(groups, columns))
-
-    def _score_row(self, table: int, dataset: DatasetResult, metric: str, k: int, columns: list[Column]) -> Row:
-        measured = [self._measured(dataset, column, f"{metric}@{k}", scale=100, digits=2) for column in columns]
-        # Published figures come from other splits and other code, so they do not compete.
-        best = max((float(figure.value) for figure in measured if figure), default=None)
-        entries = []
-        for column, figure in zip(columns, measured, strict=True):
-            published = self._published(table, dataset, column, k)
-            if figure and float(figure.value) == best:
-                figure = replace(figure, best=True)
-            beneath = published if self.published == "beside" else None
-            entries.append(self._entry(dataset, column, figure, beneath) if column.name else Entry(published))
-        return Row(f"{metric}@{k}", entries)
-
-    def _entry(
-        self, dataset: DatasetResult, column: Column, main: Figure | None, beneath: Figure | None = None
-    ) -> Entry:
-        mark = "no data" if dataset.problem else self.marks.get((dataset.name, column.name or ""), "")
-        return Entry(main, beneath, "" if main else mark)
-
-    def _measured(self, dataset: DatasetResult, column: Column, metric: str, scale: int, digits: int) -> Figure | None:
-        summary: Summary | None = self.summaries.get((dataset.name, column.name or "", metric))
-        if summary is None:
-            return None
-        asked = len(dataset.split_fingerprints)
-        spread = "" if summary.std is None else f"{scale * summary.std:.{digits}f}"
-        splits = f"{summary.splits}/{asked}" if summary.splits < asked else ""
-        return Figure(f"{scale * summary.mean:.{digits}f}", spread, splits=splits)
-
-    def _published(self, table: int, dataset: DatasetResult, column: Column, k: int) -> Figure | None:
-        if not dataset.dataset or not (printed := paper.figures().get((table, dataset.dataset, column.method, k))):
-            return None
-        ours = (
-            tuple(map(dataset.statistics.get, paper.STATISTICS))
-            if dataset.statistics
-            else paper.TABLE_1[dataset.dataset]
-        )
-        return Figure(*printed, published=True, other_split=ours != paper.shape_behind(dataset.dataset, column.method))
-
-    def _notes(self, groups: list[tuple[str, list[Row]]], columns: list[Column]) -> list[str]:
-        entries = [entry for _, rows in groups for row in rows for entry in row.entries]
-        figures = [figure for entry in entries for figure in (entry.main, entry.beneath) if figure]
-        sentences = notes.protocol(self.datasets)
-        if any(figure.published for figure in figures):
-            sentences.append(f"† Published by {paper.CITATION}, not measured here.")
-        if any(figure.other_split for figure in figures):
-            sentences.append(notes.other_split(self.datasets))
-        if any(figure.splits for figure in figures):
-            sentences.append("(n/m): a mean over n of the m splits.")
-        names = [column.name for column in columns if column.name]
-        return sentences + notes.dataset_caveats(self.datasets) + notes.failures(self.manifest, names)
-
-
-def _headings(columns: list[Column]) -> list[str]:
-    return ["Dataset", "Metric", *(column.title if column.name else f"{column.title}†" for column in columns)]
+        rows = [row for row in rows if not all(entry.is_blank for entry in row.entries)]
+        groups += [(notes.dataset_title(dataset), rows)] if rows else []
+    headings = [heading for k in standings.ks for heading in (f"{name}@{k}", "Publ.", "Diff.")]
+    sentences = [note for note in comparer.notes(groups, []) if not note.startswith("†")]
+    sentences += [
+        f"† Published, not measured here. {', '.join(titles)}: {source}." for source, titles in sources.items()
+    ]
+    caption = f"{name}@k, measured against published: percent. Published figures come from other splits and other code."
+    return Table(
+        number, caption, ["Dataset", "Method", *headings], groups, sentences + notes.recorded(standings.methods)
+    )

@@ -7,9 +7,12 @@ from xbench.experiment.plan import Plan
 from xbench.experiment.results import Results, results_folder
 from xbench.experiment.states import cause_of_failure
 from xbench.report import notes
-from xbench.report.aggregation import aggregate
+from xbench.report.comparing import Comparer
 from xbench.report.console import plain_console
+from xbench.report.published import audit_run
 from xbench.report.render import report_folder
+from xbench.report.standings import Standings
+from xbench.report.table import Figure
 
 
 def print_summary(plan: Plan) -> None:
@@ -26,29 +29,37 @@ def print_summary(plan: Plan) -> None:
         if not job.path.exists() and cause_of_failure(job):
             console.print(f"No result for {job.description}: see {job.log}")
     measured = [dataset for dataset in manifest.datasets if not dataset.problem]
-    for sentence in notes.dataset_caveats(measured) + notes.failures(
-        manifest, [method.name for method in manifest.methods]
-    ):
+    standings = Standings(results)
+    failures = notes.failures(manifest, [method.name for method in manifest.methods]) + notes.failed_trials(manifest)
+    for sentence in notes.dataset_caveats(measured) + failures + notes.tuning(manifest) + manifest.unpaired:
         console.print(sentence)
     if len(results.scores):
-        console.print("\nPrecision at k: percent, mean ± sample standard deviation")
-        console.print(_precision_table(results))
+        console.print(
+            "\nPrecision at k: percent, mean ± sample standard deviation. * best, ~ not distinguishable from it"
+        )
+        console.print(_precision_table(standings))
+    for sentence in notes.recorded(manifest.methods) + [f"Audit, {finding}" for finding in audit_run(standings)]:
+        console.print(sentence)
     console.print(f"\nReport: {(report_folder(name) / 'index.html').absolute()}")
 
 
-def _precision_table(results: Results) -> Table:
-    manifest, summaries = results.manifest, aggregate(results.scores)
-    metrics = [f"P@{k}" for k in manifest.experiment["ks"]]
+def _precision_table(standings: Standings) -> Table:
+    """Best first."""
+    comparer, metrics = Comparer(standings), [f"P@{k}" for k in standings.ks]
     table = Table("Dataset", "Method", "Splits", box=box.SIMPLE_HEAD, show_edge=False)
     for metric in metrics:
         table.add_column(metric, justify="right", overflow="fold")
-    for dataset in manifest.datasets:
-        for method in manifest.methods:
-            row = [summary for metric in metrics if (summary := summaries.get((dataset.name, method.name, metric)))]
-            figures = [f"{100 * mean:.2f}" + ("" if std is None else f" ± {100 * std:.2f}") for mean, std, _ in row]
-            if row:
-                asked = len(dataset.split_fingerprints)
-                splits = str(asked) if row[0].splits == asked else f"{row[0].splits} of {asked}"
-                table.add_row(notes.dataset_title(dataset), method.title, splits, *figures)
+    for dataset in standings.datasets:
+        for name, standing in standings.contest(dataset, standings.main_metric).items():
+            asked, done = len(dataset.split_fingerprints), standing.summary.splits
+            titles = notes.dataset_title(dataset), notes.method_title(standing.method, standings.manifest)
+            figures = (_printed(comparer.measured(dataset, name, metric)) for metric in metrics)
+            table.add_row(*titles, str(asked) if done == asked else f"{done} of {asked}", *figures)
         table.add_section()
     return table
+
+
+def _printed(figure: Figure | None) -> str:
+    if not figure:
+        return "–"
+    return "* " * figure.best + "~ " * figure.tied + figure.value + f" ± {figure.spread}" * bool(figure.spread)

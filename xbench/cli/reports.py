@@ -1,0 +1,48 @@
+"""Commands on scores: report and audit."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from xbench.cli.options import AsJson
+
+
+def report(
+    results: Annotated[Path, Argument(help="An experiment's folder, such as results/paper.")],
+    output: Annotated[Path | None, Option(help="Where to write. By default, reports/<experiment>.")] = None,
+    templates: Annotated[Path | None, Option(help="A folder of templates that replace ours of the same name.")] = None,
+    plots: Annotated[bool, Option(help="Plots take most of the time.")] = True,
+) -> None:
+    """Render the page, the tables and the plots from stored scores. It needs no datasets and no cells."""
+    from xbench.experiment.recorded import recorded_folder
+    from xbench.experiment.results import Results
+    from xbench.report.render import render, report_folder
+
+    stored = Results.read(recorded_folder(str(results), Path()))
+    folder = output or report_folder(stored.manifest.experiment["name"])
+    render(stored, folder, templates, plots)
+    print(f"Report: {(folder / 'index.html').absolute()}")
+
+
+def audit(
+    table: Annotated[Path, Argument(metavar="TABLE.csv", help="With the columns dataset, method, metric, k and mean.")],
+    as_json: AsJson = False,
+) -> None:
+    """Check published figures for the impossible and the suspicious. Exits with 1 on the impossible."""
+    from xbench.report.claims import read_claims
+    from xbench.report.published import audit_claims
+
+    findings = audit_claims(claims := read_claims(table))
+    impossible = sum(finding.severity == "impossible" for finding in findings)
+    if as_json:
+        print(json.dumps([finding._asdict() for finding in findings], indent=1))
+    else:
+        print(
+            *findings,
+            f"{len(claims)} figures: {impossible} impossible, {len(findings) - impossible} suspicious",
+            sep="\n",
+        )
+    raise typer.Exit(int(impossible > 0))

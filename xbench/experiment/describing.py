@@ -1,0 +1,79 @@
+"""What a manifest says of a plan's datasets, methods and searches."""
+
+import re
+from typing import Any
+
+from xbench.experiment.config import spelled
+from xbench.experiment.plan import Plan, PlannedDataset, PlannedMethod
+from xbench.experiment.results import DatasetResult, Manifest, MethodResult, SearchResult
+from xbench.experiment.source_reading import summary_of
+
+ABSOLUTE_FOLDERS = re.compile(r"""(?<![^\s"'(=])/(?:[^/\n"']*[^/\s"',:]/)+""")
+
+
+def describe_dataset(dataset: PlannedDataset, ceilings: dict[int, float]) -> DatasetResult:
+    config, entry, record = dataset.config, dataset.job.origin.entry, dataset.record()
+    filter_fingerprint = record.filter_fingerprint if config.use_filter else None
+    is_plain = config.name == config.dataset or config.missing_labels  # the report adds the share to the title
+    return DatasetResult(
+        name=config.name,
+        dataset=config.dataset,
+        title=config.title or (entry.title if entry and is_plain else config.name),
+        domain=entry.domain if entry else "",
+        citation=entry.citation if entry else "",
+        generated=config.generated or bool(entry and entry.generated),
+        optional=config.optional,
+        official=dataset.job.origin.official,
+        propensity=dataset.propensity,
+        filter_fingerprint=filter_fingerprint,
+        filter_missing=bool(entry and entry.filtered and not record.problem and not filter_fingerprint),
+        missing_labels=config.missing_labels,
+        ceilings=ceilings,
+        **record.model_dump(include={"problem", "statistics", "fingerprint", "split_fingerprints"}),
+    )
+
+
+def describe_method(method: PlannedMethod) -> MethodResult:
+    config, answer = method.config, next(iter(method.by_dataset.values()))
+    by_propensity = config.rank_by == "propensity"
+    title = answer.title if answer.title and config.name == config.method else config.name
+    titles = [config.title or title + ", by propensity" * (by_propensity and config.name == config.method)]
+    return MethodResult(
+        name=method.name,
+        method=config.id,
+        title=", ".join(titles + [f"{name}={spelled(value)}" for name, value in method.swept.items()]),
+        source_hash=method.source_hash,
+        description=config.description or (summary_of(method.source) if config.method else config.sklearn or ""),
+        citation=config.citation or answer.citation or "",
+        built_in=bool(config.method) and method.source.is_built_in,
+        by_propensity=by_propensity,
+        entry=config.name if method.swept else "",
+        swept=method.swept,
+    )
+
+
+def describe_searches(plan: Plan, dataset: PlannedDataset) -> list[SearchResult]:
+    return [
+        SearchResult(
+            dataset=dataset.config.name,
+            method=method,
+            split=split,
+            tuning=tuner.tuning,
+            chosen=tuner.chosen if tuner.is_finished else None,
+            trials=tuner.trials,
+        )
+        for (method, split), tuner in plan.tuners(dataset).items()
+    ]
+
+
+def without_folders(manifest: Manifest) -> Manifest:
+    """Results get shared, so absolute paths are cut to their last part."""
+    return Manifest(**_cut(manifest.model_dump()))
+
+
+def _cut(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: _cut(value) for key, value in content.items()}
+    if isinstance(content, list):
+        return list(map(_cut, content))
+    return ABSOLUTE_FOLDERS.sub("…/", content) if isinstance(content, str) else content

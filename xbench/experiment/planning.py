@@ -1,0 +1,173 @@
+"""Resolving an experiment against the catalogue, the methods' code and the files on this machine."""
+
+from pathlib import Path
+from typing import Any
+
+from xbench.data.catalogue import Entry, Layout, load_catalogue, look_up
+from xbench.data.local_files import filter_beside
+from xbench.environment import cells_folder
+from xbench.errors import ConfigError
+from xbench.experiment.adapters import command_files, params_of, predictions_file, source_of
+from xbench.experiment.config import DatasetConfig, Experiment, find_experiment, load_experiment, shipped_experiments
+from xbench.experiment.inspection import Answer, Question, inspect_methods
+from xbench.experiment.jobs import WORK, DatasetJob, Origin, dataset_folder, plan_path
+from xbench.experiment.keys import content_hash, file_hash
+from xbench.experiment.plan import Plan, PlannedDataset, PlannedMethod
+from xbench.experiment.recorded import find_recorded
+from xbench.experiment.registry import wrapped_versions
+from xbench.placeholders import placeholders_in
+from xbench.schema import is_name
+
+MOST_GIVEN_SPLITS = 1000
+
+
+def plan_experiment(name_or_path: str, typed_in: Path, overrides: dict[str, Any] | None = None) -> Plan:
+    """A shipped experiment's plugins are in the working folder."""
+    file = find_experiment(name_or_path, typed_in)
+    folder = Path.cwd() if file in shipped_experiments().values() else file.parent
+    return make_plan(load_experiment(file, overrides), folder, dict.fromkeys(overrides or (), typed_in))
+
+
+def current_plan(name_or_path: str) -> Plan:
+    """An experiment's name means its latest run, with any --config. Its file means what that says now."""
+    if not Path(name_or_path).is_file() and is_name(name_or_path) and plan_path(name_or_path).exists():
+        return Plan.read(plan_path(name_or_path))
+    return plan_experiment(name_or_path, Path.cwd())
+
+
+def make_plan(experiment: Experiment, folder: Path, other_folders: dict[str, Path] | None = None) -> Plan:
+    """Check all that can be checked before anything runs.
+
+    Paths, and `plugins`, count from `folder`. Those of `compare` and `templates` may count from `other_folders`.
+    """
+    catalogue, folders = load_catalogue(), {"compare": folder, "templates": folder} | (other_folders or {})
+    datasets = [_plan_dataset(config, experiment, catalogue, folder) for config in experiment.datasets]
+    templates = folders["templates"] / Path(experiment.templates).expanduser() if experiment.templates else None
+    if templates and not templates.is_dir():
+        raise ConfigError(f"templates: there is no folder {templates}")
+    return Plan(
+        experiment=experiment,
+        datasets=datasets,
+        compared=find_recorded(experiment, folders["compare"]),
+        methods=_plan_methods(experiment, datasets, folder),
+        folder=folder,
+        cells_folder=cells_folder(),
+        templates=templates,
+    )
+
+
+def _plan_methods(experiment: Experiment, datasets: list[PlannedDataset], folder: Path) -> list[PlannedMethod]:
+    methods, pairs = [], []
+    for config in experiment.methods:
+        source = source_of(config, folder)
+        source_hash, own = source.code_hash(), [each for each in datasets if config.runs_on(each.config.name)]
+        for swept in config.swept_settings() if own else []:
+            methods.append(method := PlannedMethod(config=config, swept=swept, source=source, source_hash=source_hash))
+            pairs += [(method, dataset.config.name) for dataset in own]
+            _hash_files(method, own, folder)
+    if not methods:
+        raise ConfigError("none of these methods runs on any of these datasets: see their `datasets`")
+
+    for (method, dataset), answer in zip(pairs, _ask([(*pair, {}) for pair in pairs]), strict=True):
+        method.by_dataset[dataset] = answer
+        method.libraries |= wrapped_versions(method.name, answer.wraps)
+        if method.config.rank_by == "propensity" and not answer.probabilistic and method.config.method:
+            raise ConfigError(f"method {method.name}: `rank_by: propensity` needs scores that are probabilities")
+    if experiment.tune:
+        _plan_grids(pairs)
+    return methods
+
+
+def _plan_grids(pairs: list[tuple[PlannedMethod, str]]) -> None:
+    """Every value is checked. One that changes no parameter is where the search begins, and so no alternative."""
+    changes = [
+        (method, dataset, {name: value})
+        for method, dataset in pairs
+        for name, values in _grid_of(method, dataset).items()
+        for value in values
+    ]
+    for (method, dataset, change), answer in zip(changes, _ask(changes), strict=True):
+        if answer.params != method.by_dataset[dataset].params:
+            [(name, value)] = change.items()
+            method.grids.setdefault(dataset, {}).setdefault(name, []).append(value)
+
+
+def _grid_of(method: PlannedMethod, dataset: str) -> dict[str, list[Any]]:
+    """The entry's own grid, or else the method's without the parameters that the entry sets."""
+    if method.config.grid is not None:
+        return method.config.grid
+    if (grid := method.by_dataset[dataset].grid) is None:
+        raise ConfigError(f"method {method.name}: its `grid` must map names to lists of numbers, text or such lists")
+    return {name: values for name, values in grid.items() if name not in method.settings_on(dataset)}
+
+
+def _ask(changes: list[tuple[PlannedMethod, str, dict[str, Any]]]) -> list[Answer]:
+    """What each method declares on a dataset, with a change to its settings."""
+    questions = [
+        Question(
+            name=method.name,
+            source=method.source,
+            source_hash=method.source_hash,
+            params=params_of(method.config, method.settings_on(dataset) | change),
+        )
+        for method, dataset, change in changes
+    ]
+    return inspect_methods(questions, WORK / "methods")
+
+
+def _hash_files(method: PlannedMethod, datasets: list[PlannedDataset], folder: Path) -> None:
+    config = method.config
+    files = []
+    if config.command:
+        names = [each.config.name for each in datasets]
+        method.command_files = {name: command_files(config, folder, method.settings_on(name)) for name in names}
+        files = [file for of_dataset in method.command_files.values() for file in of_dataset]
+    if config.predictions:
+        for name, varies in (("dataset", len(datasets) > 1), ("split", any(each.n_splits != 1 for each in datasets))):
+            if varies and name not in placeholders_in(config.predictions):
+                raise ConfigError(
+                    f"method {config.name}: each {name} needs a file of its own: put {{{name}}} in the path"
+                )
+        splits = [(each.config.name, split) for each in datasets for split in range(each.n_splits or MOST_GIVEN_SPLITS)]
+        files = [predictions_file(config, folder, *split) for split in splits]
+    method.file_hashes = {file: file_hash(file) for file in dict.fromkeys(files) if file.is_file()}
+
+
+def _plan_dataset(
+    config: DatasetConfig, experiment: Experiment, catalogue: dict[str, Entry], folder: Path
+) -> PlannedDataset:
+    entry = None if config.dataset is None else look_up(config.dataset, catalogue)
+    has_own_splits = entry.official_splits > 0 if entry else bool(config.train or config.train_splits)
+    prefers_own_splits = entry.protocol == "official" if entry else has_own_splits
+    splits = config.splits or ("official" if prefers_own_splits else experiment.splits)
+    official = splits == "official"
+    if official and not has_own_splits:
+        raise ConfigError(f"dataset {config.name} has no official split: give it a number of random `splits`")
+    if official and config.test_share:
+        raise ConfigError(f"dataset {config.name}: `test_share` is for random splits, so give it a number of `splits`")
+    if not official and (config.filter or (entry and entry.filtered)):
+        raise ConfigError(f"dataset {config.name}: its filter numbers the rows of the given split, so it has no others")
+
+    if entry:
+        origin = Origin(dataset=config.dataset, entry=entry, official=official)
+    else:
+        paths = {key: str((folder / Path(path).expanduser()).absolute()) for key, path in config.paths().items()}
+        if (
+            official
+            and config.test
+            and config.use_filter
+            and not config.filter
+            and (found := filter_beside(Path(paths["test"])))
+        ):
+            paths["filter"] = str(found)
+        layout = Layout(**config.model_dump(include=set(Layout.model_fields)) | paths)
+        origin = Origin(layout=layout, official=official)
+    job = DatasetJob(
+        origin=origin,
+        n_splits=0 if official else int(splits),
+        seed=experiment.seed,
+        test_share=config.test_share,
+        missing_labels=config.missing_labels,
+    )
+    stamp = content_hash([origin.stamp(), job.model_dump(mode="json")])
+    return PlannedDataset(config=config, job=job, folder=dataset_folder(stamp))

@@ -1,0 +1,112 @@
+"""Setting another experiment's stored scores beside this one's, where they were measured on the very same rows."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from xbench.environment import bundled
+from xbench.errors import ConfigError, XbenchError
+from xbench.experiment.config import Experiment
+from xbench.experiment.registry import find_method
+from xbench.experiment.results import DatasetResult, MethodResult, Results, results_folder
+
+SHIPPED = "reference"
+
+
+def recorded_folder(given: str, folder: Path) -> Path:
+    """`reference` is the shipped one. Else it is a path from `folder`, or the name of an experiment that ran here."""
+    if given == SHIPPED:
+        return bundled("results") / SHIPPED
+    places = [folder / Path(given).expanduser(), results_folder(given)]
+    return next((place for place in places if (place / "manifest.json").is_file()), places[0])
+
+
+def find_recorded(experiment: Experiment, folder: Path) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for given in experiment.compare:
+        place = recorded_folder(given, folder).resolve()
+        if place == results_folder(experiment.name).resolve():
+            raise ConfigError(f"compare: this run would replace {place}: give the experiment another `name`")
+        try:
+            Results.read(place)
+        except XbenchError as error:
+            raise ConfigError(f"compare: {error}") from None
+        if found.setdefault(place.name, place) != place:
+            raise ConfigError(f"compare: two folders are called {place.name}: rename one")
+    return found
+
+
+def add_recorded(results: Results, name: str, recorded: Results, plugins: Path) -> None:
+    """Its methods are called `name:method`. Those that it had itself taken from elsewhere are left there."""
+    manifest = results.manifest
+    names = {each.name: f"{name}:{each.name}" for each in recorded.manifest.methods if not each.recorded_in}
+    for ours in (dataset for dataset in manifest.datasets if not dataset.problem):
+        if isinstance(match := _match(ours, recorded.manifest.datasets), str):
+            manifest.unpaired.append(f"{ours.title} is not compared with {name}, which {match}.")
+            continue
+        _copy_dataset(results, ours, recorded, match, names)
+        if ours.propensity != match.propensity:
+            manifest.unpaired.append(
+                f"The PS metrics on {ours.title} are not compared with {name}, which has other propensity constants."
+            )
+    if lacking := sorted(set(manifest.experiment["ks"]) - set(recorded.manifest.experiment["ks"])):
+        manifest.unpaired.append(f"{name} has no scores at k = {', '.join(map(str, lacking))}.")
+
+    shown = {cell.method for cell in manifest.cells}
+    for method in recorded.manifest.methods:
+        if names.get(method.name) in shown:
+            changes = {"name": names[method.name], "entry": method.entry and f"{name}:{method.entry}"}
+            marks = {"recorded_in": name, "out_of_date": _is_out_of_date(method, plugins)}
+            manifest.methods.append(method.model_copy(update=changes | marks))
+
+
+def _match(ours: DatasetResult, datasets: list[DatasetResult]) -> DatasetResult | str:
+    """The recorded dataset that shares most splits with ours, or else why none can be paired."""
+    same_data = [each for each in datasets if each.fingerprint == ours.fingerprint]
+    if not same_data:
+        namesakes = [each for each in datasets if each.fingerprint and each.name == ours.name]
+        return "has other rows under that name" if namesakes else "does not have this dataset"
+
+    def shared(theirs: DatasetResult) -> int:
+        return len(set(theirs.split_fingerprints) & set(ours.split_fingerprints))
+
+    same_splits = list(filter(shared, same_data))
+    if not same_splits:
+        return "has the same data but other splits: `splits`, `seed`, `test_share` and `missing_labels` must agree"
+    same_filter = [each for each in same_splits if each.filter_fingerprint == ours.filter_fingerprint]
+    return max(same_filter, key=shared) if same_filter else "was scored with another filter"
+
+
+def _copy_dataset(
+    results: Results, ours: DatasetResult, recorded: Results, theirs: DatasetResult, names: dict[str, str]
+) -> None:
+    numbers = {fingerprint: number for number, fingerprint in enumerate(ours.split_fingerprints)}
+    splits = {number: numbers[each] for number, each in enumerate(theirs.split_fingerprints) if each in numbers}
+
+    rows = recorded.scores
+    rows = rows[(rows.dataset == theirs.name) & rows.method.isin(names) & rows.split.isin(splits)]
+    rows = rows if ours.propensity == theirs.propensity else rows[~rows.metric.str.startswith("PS")]
+    rows = rows.assign(dataset=ours.name, method=rows.method.map(names), split=rows.split.map(splits))
+    results.scores = pd.concat([results.scores, rows], ignore_index=True)
+
+    for cell in recorded.manifest.cells:
+        if cell.dataset == theirs.name and cell.method in names and cell.split in splits:
+            place = {"dataset": ours.name, "method": names[cell.method], "split": splits[cell.split]}
+            results.manifest.cells.append(cell.model_copy(update=place))
+    for search in recorded.manifest.searches:
+        is_used = search.split in splits or search.tuning.scope == "once"
+        if search.dataset == theirs.name and search.method in names and is_used:
+            place = {"dataset": ours.name, "method": names[search.method], "split": splits.get(search.split, 0)}
+            results.manifest.searches.append(search.model_copy(update=place))
+    for (dataset, method), hits in recorded.hits.items():
+        if dataset == theirs.name and method in names:
+            results.hits[ours.name, names[method]] = hits
+
+
+def _is_out_of_date(method: MethodResult, plugins: Path) -> bool:
+    """Of a colleague's plugin, whose code is not here, that cannot be known."""
+    with suppress(ConfigError):
+        source = find_method(method.method, plugins)
+        return source.is_built_in == method.built_in and source.code_hash() != method.source_hash
+    return False

@@ -1,0 +1,79 @@
+"""Which settings a search tries, and which it chooses. It knows nothing of cells."""
+
+import math
+import statistics
+from collections.abc import Callable, Iterator
+from itertools import cycle
+from typing import Any, TypeAlias
+
+import numpy as np
+from pydantic import BaseModel
+
+from xbench.experiment.config import Tuning
+
+Setting: TypeAlias = dict[str, Any]
+"""The parameters that differ from where the search began."""
+Alternatives: TypeAlias = dict[str, list[Any]]
+"""For each parameter, its values other than the one at which the search begins."""
+
+
+class Trial(BaseModel):
+    """One setting, cross-validated."""
+
+    setting: Setting
+    scores: list[float | None]
+    """By fold."""
+    keys: list[str]
+    problem: str | None = None
+    """Why a fold will get no score."""
+    failed: bool = False
+    """The problem is a fault, and not a limit that was reached."""
+
+    @property
+    def mean(self) -> float | None:
+        scores = [score for score in self.scores if score is not None]
+        return statistics.fmean(scores) if len(scores) == len(self.scores) else None
+
+    @property
+    def is_pending(self) -> bool:
+        return self.mean is None and not self.problem
+
+
+def best_setting(trials: list[Trial]) -> Setting:
+    """A tie goes to the earlier trial, and so to the starting point. So does a search in which nothing worked."""
+    scored = [trial for trial in trials if trial.mean is not None]
+    return max(scored, key=lambda trial: round(trial.mean or 0, 12)).setting if scored else {}
+
+
+def search(tuning: Tuning, grid: Alternatives, seed: int, try_out: Callable[[int, Setting], Trial]) -> list[Trial]:
+    """The trials so far. It stops at a batch with one that is pending, since the next batch may depend on that."""
+    trials: list[Trial] = []
+    batches = _greedy(grid, trials) if tuning.search == "greedy" else _random(grid, tuning.trials, seed)
+    for batch in batches:
+        for setting in batch:
+            if len(trials) < tuning.trials and all(setting != trial.setting for trial in trials):
+                trials.append(try_out(len(trials), setting))
+        if len(trials) == tuning.trials or any(trial.is_pending for trial in trials):
+            break
+    return trials
+
+
+def _greedy(grid: Alternatives, trials: list[Trial]) -> Iterator[list[Setting]]:
+    """Vary one parameter at a time about the best so far, until none improves on it. The caller fills `trials`."""
+    at_their_best = 0
+    for name in cycle(grid):
+        best = best_setting(trials)
+        others = {other: value for other, value in best.items() if other != name}
+        yield [others, *(others | {name: value} for value in grid[name])]
+        at_their_best = at_their_best + 1 if best_setting(trials) == best else 1
+        if at_their_best == len(grid):
+            return
+
+
+def _random(grid: Alternatives, budget: int, seed: int) -> Iterator[list[Setting]]:
+    """The starting point, then distinct points of the grid. A larger budget keeps those of a smaller one."""
+    random, sizes = np.random.RandomState(seed), [1 + len(values) for values in grid.values()]
+    points = {(0,) * len(grid): None}
+    while len(points) < min(budget, math.prod(sizes)):
+        points[tuple(random.randint(size) for size in sizes)] = None
+    yield [{name: grid[name][place - 1] for name, place in zip(grid, point, strict=True) if place} for point in points]

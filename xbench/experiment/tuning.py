@@ -1,0 +1,93 @@
+"""A search whose trials are cells. How far it has come follows from the cells alone, so it can always resume."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from xbench.data.arrays import load_saved
+from xbench.data.splits import Split, cut_fold
+from xbench.errors import XbenchError
+from xbench.experiment.adapters import with_settings
+from xbench.experiment.cell import Cell
+from xbench.experiment.config import MethodConfig, Tuning
+from xbench.experiment.jobs import CellJob, Fold
+from xbench.experiment.rows import final_ranking, open_split
+from xbench.experiment.search import Alternatives, Setting, Trial, best_setting, search
+from xbench.experiment.states import cause_of_failure, is_settled
+from xbench.metrics.evaluation import evaluate
+from xbench.metrics.names import RANKING_METRICS, parse_metric
+
+LEAST_DEPTH = 5  # so that the usual metrics share their trials
+
+
+@dataclass
+class Tuner:
+    """Searches on the training rows of `job`'s split."""
+
+    job: CellJob
+    config: MethodConfig
+    grid: Alternatives
+    tuning: Tuning
+    seed: int
+    training_fingerprint: str
+    folds: list[CellJob] = field(default_factory=list, init=False)
+    """Those of all the trials so far."""
+
+    def __post_init__(self) -> None:
+        self.trials = search(self.tuning, self.grid, self.seed, self._try_out)
+        vars(self).pop("_training_labels", None)  # a tuner is kept for the whole run
+
+    @property
+    def is_finished(self) -> bool:
+        return not any(trial.is_pending for trial in self.trials)
+
+    @property
+    def chosen(self) -> Setting:
+        return best_setting(self.trials)
+
+    def tuned(self, job: CellJob) -> CellJob:
+        return job.changed(params=self._params(job, self.chosen), is_tuned=True, is_undecided=not self.is_finished)
+
+    def _params(self, job: CellJob, setting: Setting) -> dict[str, Any]:
+        return with_settings(self.config, job.params, setting)
+
+    def _try_out(self, number: int, setting: Setting) -> Trial:
+        _, k = parse_metric(self.tuning.metric, RANKING_METRICS)
+        job = self.job.changed(
+            params=self._params(self.job, setting),
+            depth=max(k, self.job.depth if self.job.by_propensity else LEAST_DEPTH),
+            split_fingerprint=self.training_fingerprint,
+            trial=number,
+        )
+        folds = [job.changed(fold=Fold(fold, self.tuning.folds, self.seed)) for fold in range(self.tuning.folds)]
+        self.folds += folds
+        trial = Trial(setting=setting, scores=[None] * len(folds), keys=[fold.key for fold in folds])
+        for place, fold in enumerate(folds):
+            try:
+                trial.scores[place] = self._score(fold, k, trial)
+            except XbenchError as error:
+                trial.problem, trial.failed = str(error), True
+        return trial
+
+    def _score(self, job: CellJob, k: int, trial: Trial) -> float | None:
+        if not is_settled(job):
+            if job.failure_receipt.exists():
+                raise XbenchError(f"{cause_of_failure(job)} (log: {job.log})")
+            return None
+        cell = Cell.read(job.path, job.key)
+        if cell.shortfall:
+            trial.problem = trial.problem or str(cell.shortfall)
+            return None
+        assert job.fold
+        Y, split = self._training_labels
+        kept, held_out = cut_fold(split, *job.fold)
+        labels, _ = final_ranking(job, cell, Y[kept])
+        train = Y[kept] if self.tuning.metric.startswith("PS") else None
+        return evaluate(Y[held_out], labels, k, train, *job.propensity)[self.tuning.metric]
+
+    @cached_property
+    def _training_labels(self) -> tuple[csr_array, Split]:
+        dataset, split = open_split(load_saved(self.job.arrays).dataset, self.job.splits, self.job.split)
+        return dataset.Y, split

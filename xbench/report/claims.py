@@ -1,0 +1,93 @@
+"""Figures as someone printed them, read from a CSV file."""
+
+import codecs
+import csv
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from xbench.errors import DataError
+from xbench.metrics.names import RANKING_METRICS
+
+SPELLINGS = {name.lower(): name for name in RANKING_METRICS} | {"precision": "P", "r": "recall"}
+BLANKS = ("", "-", "--", "–", "—", "na", "n/a")
+NUMBER = re.compile(r"[-+]?(?=\.?\d)\d*(?:\.(\d*))?(?:[eE]([-+]?\d{1,2}))?", re.ASCII)
+
+
+class Claim(NamedTuple):
+    dataset: str
+    method: str
+    metric: str
+    k: int
+    value: float
+    """In percent."""
+    slack: float
+    """How far rounding may have moved it."""
+    printed: str
+    table: str = ""
+    source: str = ""
+    """Figures from different sources are different measurements."""
+
+    def __str__(self) -> str:
+        return f"{self.metric}@{self.k} is {self.printed}" + (f" in table {self.table}" if self.table else "")
+
+
+def read_claims(path: Path) -> list[Claim]:
+    """The columns are dataset, method, metric, k, and mean or value; table and source are optional."""
+    lines = io.StringIO(_text_of(path), newline="").readlines()
+    header = next((line for line in lines if line.strip() and not line.lower().startswith("sep=")), "")
+    reader = csv.reader(lines, delimiter=max(",;\t", key=header.count), skipinitialspace=True, strict=True)
+    names, claims = [], []
+    try:
+        for cells in ([cell.strip() for cell in row] for row in reader):
+            if not any(cells) or (not names and cells[0].lower().startswith("sep=")):
+                continue
+            if not names:
+                names = _column_names(cells)
+            elif any(cells[len(names) :]) or len(cells) <= names.index("mean"):
+                raise ValueError(f"there are {len(cells)} cells under {len(names)} headings")
+            elif (row := dict(zip(names, cells, strict=False)))["mean"].lower() not in BLANKS:
+                claims.append(_claim(row))
+    except (ValueError, csv.Error) as error:
+        raise DataError(f"{path}, line {reader.line_num}: {error}") from None
+    if not claims:
+        raise DataError(f"{path} holds no figures")
+    if all(abs(claim.value) <= 1 and not claim.printed.endswith("%") for claim in claims):  # they are fractions
+        return [claim._replace(value=100 * claim.value, slack=100 * claim.slack) for claim in claims]
+    return claims
+
+
+def _text_of(path: Path) -> str:
+    """As spreadsheets save it: UTF-8, UTF-16 or Windows' Latin."""
+    content = path.read_bytes()
+    try:
+        return content.decode("utf-16" if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+def _column_names(headings: list[str]) -> list[str]:
+    names = [heading.lower() for heading in headings]
+    names = names if "mean" in names else ["mean" if name == "value" else name for name in names]
+    for name in ("dataset", "method", "metric", "mean"):
+        if names.count(name) != 1:
+            raise ValueError(f"there must be one column {name!r}, but the headings are {', '.join(headings):.200}")
+    if "split" in names:
+        raise ValueError("these are the scores of single splits, which `xbench report` audits")
+    return names
+
+
+def _claim(row: dict[str, str]) -> Claim:
+    for name in ("dataset", "method", "metric"):
+        if not row.get(name):
+            raise ValueError(f"the {name} is missing")
+    metric, _, depth = row["metric"].partition("@")
+    k = (row.get("k") or depth).removesuffix(".0")
+    if not k.isdecimal() or int(k) == 0 or depth not in ("", "k", k):
+        raise ValueError(f"k must be one whole number from 1, but the row has {row['metric']!r} and {k!r}")
+    if not (number := NUMBER.fullmatch(row["mean"].removesuffix("%").strip().replace(",", "."))):
+        raise ValueError(f"{row['mean']!r} is not a number")
+    slack = 10.0 ** (int(number[2] or 0) - len(number[1] or "")) / 2
+    names = row["dataset"], row["method"], SPELLINGS.get(metric.lower(), metric)
+    return Claim(*names, int(k), float(number[0]), slack, row["mean"], row.get("table", ""), row.get("source", ""))

@@ -1,0 +1,124 @@
+"""Tables that set the methods side by side: a column for each, and a group of rows for each dataset."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from xbench.experiment.results import DatasetResult, MethodResult
+from xbench.report import notes, paper
+from xbench.report.measures import measure_of
+from xbench.report.published import is_standard
+from xbench.report.standings import Standings
+from xbench.report.table import Entry, Figure, Row, Table
+
+MOST_FAILURE_NOTES = 6
+
+
+class Column(NamedTuple):
+    title: str
+    method: str
+    name: str | None
+    """In the experiment. None for a method that was not run."""
+    is_as_published: bool = True
+
+
+class Comparer:
+    def __init__(self, standings: Standings) -> None:
+        self.standings, self.manifest, self.datasets = standings, standings.manifest, standings.datasets
+        self.marks = {(cell.dataset, cell.method): cell.mark for cell in reversed(self.manifest.cells) if cell.mark}
+        self.published = self.manifest.experiment["published"] if any(map(is_standard, self.datasets)) else "none"
+
+    def columns(self, paper_methods: tuple[str, ...], with_others: bool) -> list[Column]:
+        """The paper's methods in its order, then any others in the experiment's."""
+
+        def column(method: MethodResult) -> Column:
+            is_plain = not (method.swept or method.by_propensity)
+            return Column(notes.method_title(method, self.manifest), method.method, method.name, is_plain)
+
+        columns, methods = [], self.manifest.methods
+        for id_ in paper_methods:
+            columns += [column(method) for method in methods if method.method == id_]
+            if self.published != "none" and all(method.method != id_ for method in methods):
+                columns.append(Column(f"{paper.METHODS[id_]}†", id_, None))
+        return columns + [column(each) for each in methods if with_others and each.method not in paper_methods]
+
+    def table(self, number: int, caption: str, metrics: dict[str, str], columns: list[Column]) -> Table:
+        """`metrics` gives each one's label."""
+        groups = []
+        for dataset in self.datasets:
+            rows = [
+                Row(label, [self._entry(number, dataset, metric, column) for column in columns])
+                for metric, label in metrics.items()
+            ]
+            # The paper's tables show every gap. In the others, a row may not apply.
+            rows = [row for row in rows if number <= 11 or any(entry.main for entry in row.entries)]
+            groups += [(notes.dataset_title(dataset), rows)] if rows else []
+        headings = ["Dataset", "Metric", *(column.title for column in columns)]
+        names = [column.name for column in columns if column.name]
+        return Table(number, caption, headings, groups, self.notes(groups, names), by_method=True)
+
+    def measured(self, dataset: DatasetResult, method: str, metric: str) -> Figure | None:
+        """Published figures come from other splits and other code, so only these compete."""
+        if not (summary := self.standings.summaries.get((dataset.name, method, metric))):
+            return None
+        measure, asked = measure_of(metric), len(dataset.split_fingerprints)
+        spread = "" if summary.std is None else measure.spread(summary.mean, summary.std)
+        splits = f"{summary.splits}/{asked}" if summary.splits < asked else ""
+        figure = Figure(measure.printed(summary.mean), spread, splits=splits)
+        standing = self.standings.contest(dataset, metric).get(method)
+        if not standing:
+            return figure
+        verdict = standing.verdict
+        return replace(figure, best=verdict == "best", tied=verdict == "tied", untested=verdict == "untested")
+
+    def _entry(self, table: int, dataset: DatasetResult, metric: str, column: Column) -> Entry:
+        published = self._published(table, dataset, column, metric)
+        if not column.name:
+            return Entry(published)
+        main = self.measured(dataset, column.name, metric)
+        mark = "no data" if dataset.problem else self.marks.get((dataset.name, column.name), "")
+        place = dataset.name, column.name, metric
+        return Entry(main, published if self.published == "beside" else None, "" if main else mark, place)
+
+    def _published(self, table: int, dataset: DatasetResult, column: Column, metric: str) -> Figure | None:
+        k = metric.partition("@")[2]
+        if not (dataset.dataset and is_standard(dataset) and column.is_as_published and k.isdecimal()):
+            return None
+        if not (printed := paper.figures().get((table, dataset.dataset, column.method, int(k)))):
+            return None
+        return Figure(*printed, published=True, other_split=is_other_split(dataset, column.method))
+
+    def notes(self, groups: list[tuple[str, list[Row]]], names: list[str]) -> list[str]:
+        entries = [entry for _, rows in groups for row in rows for entry in row.entries]
+        figures = [figure for entry in entries for figure in (entry.main, entry.beneath) if figure]
+        sentences = notes.protocol(self.datasets)
+        if any(figure.best or figure.tied for figure in figures) and len(self.manifest.methods) > 1:
+            tests = " or ".join(dict.fromkeys(self.standings.test_on(d) for d in self.datasets if not d.problem))
+            among = " of the experiment, which may not be in this table" * (len(names) < len(self.manifest.methods))
+            sentences.append(
+                f"Bold: the best measured mean{among}. Underlined: not distinguishable from it at the 5% level "
+                f"({tests}, with Holm's correction)."
+            )
+        if any(figure.untested for figure in figures):
+            sentences.append("? No test was possible: it needs two splits in common, or each test row's hits.")
+        if any(figure.published for figure in figures):
+            sentences.append(f"† Published by {paper.CITATION}, not measured here.")
+        if any(figure.other_split for figure in figures):
+            sentences.append(notes.other_split(self.datasets))
+        if any(figure.splits for figure in figures):
+            sentences.append("(n/m): a mean over n of the m splits.")
+        sentences += notes.recorded([method for method in self.manifest.methods if method.name in names])
+        sentences += notes.dataset_caveats(self.datasets) + (notes.tuning(self.manifest) if names else [])
+        failures = notes.failures(self.manifest, names)
+        if len(failures) > MOST_FAILURE_NOTES + 1:
+            failures[MOST_FAILURE_NOTES:] = [
+                f"The report's page gives {len(failures) - MOST_FAILURE_NOTES} more causes."
+            ]
+        return sentences + failures
+
+
+def is_other_split(dataset: DatasetResult, method: str) -> bool:
+    assert dataset.dataset
+    ours = (
+        tuple(map(dataset.statistics.get, paper.STATISTICS)) if dataset.statistics else paper.TABLE_1[dataset.dataset]
+    )
+    return ours != paper.shape_behind(dataset.dataset, method)

@@ -1,0 +1,154 @@
+"""Plots of how a score moves: over training, over a sweep, as labels go missing, and as sets grow."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from xbench.experiment.config import spelled
+from xbench.experiment.results import DatasetResult, MethodResult
+from xbench.report import notes
+from xbench.report.aggregation import Place
+from xbench.report.canvas import Canvas, Plot, plain_log_ticks, printable
+from xbench.report.measures import measure_of
+from xbench.report.palette import styles
+from xbench.report.standings import Standings
+
+MOST_PANELS, MOST_CURVES, MOST_POINTS = 9, 5, 200
+STEPS = ("epoch", "pass", "round", "step", "iteration")
+
+
+class Curves:
+    def __init__(self, standings: Standings) -> None:
+        self.standings, self.styles = standings, styles(standings.methods)
+        self.titles = {method.name: notes.method_title(method, standings.manifest) for method in standings.methods}
+        self.cells = standings.manifest.cells_by_pair()
+        self.ends = list(dict.fromkeys(f"P@{standings.ks[end]}" for end in (0, -1)))
+
+    def legend(self, methods: Sequence[str]) -> list[tuple[str, Any]]:
+        return [(self.titles[method], self.styles[method]) for method in methods]
+
+    def series(self, places: list[Place]) -> tuple[np.ndarray, np.ndarray]:
+        """Means and deviations as they are printed. A gap is NaN."""
+        found = [self.standings.summaries.get(place) for place in places]
+        pairs = np.array([(each.mean, each.std or 0) if each else (np.nan, 0) for each in found])
+        means, spreads = pairs.T * measure_of(places[0][2]).scale
+        return means, spreads
+
+    def line(self, axes: Axes, method: str, x: Sequence[float], means: np.ndarray, spreads: np.ndarray) -> None:
+        colour, marker = self.styles[method]
+        axes.plot(x, means, color=colour, marker=marker)
+        axes.vlines(x, means - spreads, means + spreads, color=colour, lw=1)
+        axes.fill_between(x, means - spreads, means + spreads, color=colour, alpha=0.15, lw=0)
+
+    def training(self, dataset: DatasetResult) -> Iterator[Plot]:
+        panels: dict[str, list[dict[str, list[float]]]] = {}
+        for method in self.standings.methods:
+            records = [cell.record for cell in self.cells.get((dataset.name, method.name), []) if cell.record]
+            curves = [curve for record in records if (curve := _curves_in(record.get("history")))][:MOST_CURVES]
+            if curves and curves not in panels.values() and len(panels) < MOST_PANELS:  # a sweep may share one fit
+                panels[method.name] = curves
+        if not panels:
+            return
+        canvas = Canvas(len(panels))
+        for axes, (method, curves) in zip(canvas.panels, panels.items(), strict=True):
+            for name, values in (item for curve in curves for item in curve.items()):
+                steps = np.arange(len(values))[:: 1 + len(values) // MOST_POINTS]
+                style = "--" if name == "loss" and len(curves[0]) > 1 else "-"
+                axes.plot(steps + 1, np.array(values)[steps], color=self.styles[method].colour, ls=style, lw=0.9)
+            shown = "loss" if len(curves[0]) > 1 else next(iter(curves[0])).replace("_", " ")
+            axes.set_title(f"{printable(self.titles[method])}\n{printable(shown)}", linespacing=1.1, pad=2, wrap=False)
+            axes.set_xlabel("Pass")
+            axes.locator_params("x", integer=True)
+        caption = (
+            f"Training curves, a line for each of the first {MOST_CURVES} splits. "
+            "Where there are two losses, the dashed one is on training rows and the solid one on held-out rows."
+        )
+        yield canvas.plot(f"{dataset.name}-training-curves", notes.dataset_title(dataset), caption)
+
+    def sweeps(self, dataset: DatasetResult) -> Iterator[Plot]:
+        entries = defaultdict(list)
+        for method in self.standings.methods:
+            if method.swept and (dataset.name, method.name) in self.cells:
+                entries[method.entry].append(method)
+        for entry, methods in entries.items():
+            for parameter in methods[0].swept:
+                if len({spelled(method.swept[parameter]) for method in methods}) > 1:
+                    yield self._sweep(dataset, entry, parameter, methods)
+
+    def _sweep(self, dataset: DatasetResult, entry: str, parameter: str, methods: list[MethodResult]) -> Plot:
+        lines = defaultdict(list)
+        for method in methods:
+            others = [f"{name}={spelled(value)}" for name, value in method.swept.items() if name != parameter]
+            lines[", ".join(others)].append(method)
+        metrics = [*self.ends, "predict_seconds"]
+        canvas = Canvas(
+            len(metrics), legend=[(label, self.styles[own[0].name]) for label, own in lines.items() if label]
+        )
+        for axes, metric in zip(canvas.panels, metrics, strict=True):
+            for own in lines.values():
+                self.line(
+                    axes, own[0].name, range(len(own)), *self.series([(dataset.name, m.name, metric) for m in own])
+                )
+            ticks = [printable(spelled(method.swept[parameter])) for method in own]
+            tilt = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if len("".join(ticks)) > 16 else {}
+            axes.set_xticks(range(len(ticks)), ticks, **tilt)
+            axes.set(title=measure_of(metric).label, xlabel="" if tilt else printable(parameter))
+            axes.margins(x=0.1)
+        caption = f"{entry} by {parameter}: percent, and seconds, with one standard deviation over the splits."
+        return canvas.plot(f"{dataset.name}-sweep-{entry}-{parameter}", notes.dataset_title(dataset), caption)
+
+    def families(self) -> list[list[DatasetResult]]:
+        """The same data with different shares of its labels missing, the least first."""
+        by_data: dict[tuple[str, bool], dict[float, DatasetResult]] = defaultdict(dict)
+        for dataset in sorted(self.standings.datasets, key=lambda each: each.missing_labels):
+            if dataset.fingerprint:
+                by_data[dataset.fingerprint, dataset.official].setdefault(dataset.missing_labels, dataset)
+        return [list(shares.values()) for shares in by_data.values() if len(shares) > 1]
+
+    def missing_labels(self) -> Iterator[Plot]:
+        for family in self.families():
+            methods = [name for name in self.titles if sum((each.name, name) in self.cells for each in family) > 1]
+            shares = [100 * dataset.missing_labels for dataset in family]
+            canvas = Canvas(len(self.ends), legend=self.legend(methods))
+            for axes, metric in zip(canvas.panels, self.ends, strict=True):
+                for method in methods:
+                    self.line(axes, method, shares, *self.series([(each.name, method, metric) for each in family]))
+                axes.set(title=f"{metric}, %", xlabel="Training labels missing, %", xticks=shares)
+            caption = "Precision as training labels are removed. The test labels stay whole."
+            yield canvas.plot(f"{family[0].name}-missing-labels", notes.dataset_title(family[0]), caption)
+
+    def set_times(self) -> Iterator[Plot]:
+        points = defaultdict(list)
+        for dataset in self.standings.datasets:
+            sizes = self.standings.measured(dataset, "set_size")
+            for method, seconds in self.standings.measured(dataset, "sets_seconds").items():
+                if method in sizes and seconds.mean > 0:
+                    points[method].append((sizes[method].mean, 1000 * seconds.mean / dataset.statistics["test_rows"]))
+        most = max(map(len, points.values()), default=0)
+        if not (methods := [method for method, own in points.items() if len(own) == most > 1]):
+            return
+        canvas = Canvas(legend=self.legend(methods))
+        [axes] = canvas.panels
+        for method in methods:
+            axes.plot(
+                *np.array(points[method]).T, color=self.styles[method].colour, marker=self.styles[method].marker, ls=""
+            )
+        axes.set(yscale="log", xlabel="Labels in a predicted set", ylabel="Milliseconds a row")
+        plain_log_ticks(axes.yaxis, [time for method in methods for _, time in points[method]])
+        caption = "The time to predict a row's set against the set's mean size. Each point is a dataset."
+        yield canvas.plot("set-time", "Across datasets", caption)
+
+
+def _curves_in(history: Any) -> dict[str, list[float]]:
+    """The losses in a `history_` of any usual shape, or else its last series."""
+    if isinstance(history, list) and all(isinstance(point, dict) for point in history):
+        history = {name: [point.get(name) for point in history] for name in (history[0] if history else ())}
+    series = {
+        name: [value if isinstance(value, int | float) else np.nan for value in values]
+        for name, values in (history if isinstance(history, dict) else {"history": history}).items()
+        if name not in STEPS and isinstance(values, list) and any(isinstance(value, int | float) for value in values)
+    }
+    return {name: values for name, values in series.items() if "loss" in name} or dict(list(series.items())[-1:])

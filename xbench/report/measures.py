@@ -1,0 +1,56 @@
+"""How each metric is labelled, printed and compared."""
+
+from typing import Literal, NamedTuple
+
+from xbench.metrics.names import LABEL_METRICS, RANKING_METRICS
+
+
+class Measure(NamedTuple):
+    label: str
+    scale: int = 100
+    digits: int = 2
+    best: Literal["highest", "lowest"] | None = "highest"
+
+    def printed(self, value: float) -> str:
+        """A small time keeps two significant digits."""
+        value *= self.scale
+        extra = next((places for places in (2, 1) if 0 < value < 10 ** (1 - places)), 0) if self.digits == 1 else 0
+        return f"{value:.{self.digits + extra}f}"
+
+    def spread(self, mean: float, std: float) -> str:
+        """To as many places as the mean."""
+        return f"{std * self.scale:.{len(self.printed(mean).partition('.')[2])}f}"
+
+
+SETS = {
+    "subset_accuracy": Measure("Subset accuracy"),
+    "example_F1": Measure("Example F1"),
+    "micro_F1": Measure("Micro F1"),
+    "macro_F1": Measure("Macro F1"),
+    "hamming_loss": Measure("Hamming loss", digits=3, best="lowest"),
+    "size_error": Measure("Size error", scale=1, best="lowest"),
+    "set_size": Measure("Predicted size", scale=1, best=None),
+}
+COSTS = {
+    "fit_seconds": Measure("Fit, s", 1, 1, None),
+    "predict_seconds": Measure("Predict, s", 1, 1, None),
+    "peak_memory_mb": Measure("Memory, MB", 1, 0, None),
+    "model_mb": Measure("Model, MB", 1, 1, None),
+}
+OTHER_COSTS = {"sets_seconds": Measure("Predict sets, s", 1, 1, None), "cpu_seconds": Measure("CPU, s", 1, 1, None)}
+
+
+def measure_of(metric: str) -> Measure:
+    """One that a method reports itself, through `measured_costs`, is printed as it is."""
+    known = SETS.get(metric) or COSTS.get(metric) or OTHER_COSTS.get(metric)
+    return known or (Measure(metric) if "@" in metric else Measure(metric, 1, 2, None))
+
+
+def score_metrics(ks: list[int]) -> list[str]:
+    """Those by which methods are ranked, in the order in which they are offered."""
+    by_depth = [f"{name}@{k}" for name in (*RANKING_METRICS, *LABEL_METRICS) for k in ks]
+    return by_depth + [metric for metric, measure in SETS.items() if measure.best]
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"

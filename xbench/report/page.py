@@ -1,0 +1,126 @@
+"""What the page shows beside its tables and plots: the leaderboard, and the runs behind each number."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from xbench.experiment.config import spelled
+from xbench.experiment.results import CellResult, DatasetResult, MethodResult, SearchResult
+from xbench.report import notes
+from xbench.report.aggregation import Place
+from xbench.report.comparing import Comparer
+from xbench.report.measures import measure_of, p_value, score_metrics
+from xbench.report.standings import Standings
+
+BOARD_COSTS = ("fit_seconds", "predict_seconds", "peak_memory_mb")
+VERDICTS = {"best": "best", "tied": "not distinguishable", "behind": "behind", "untested": "not tested"}
+
+
+class Run(NamedTuple):
+    """One method on one dataset."""
+
+    dataset: DatasetResult
+    method: MethodResult
+    cells: list[CellResult]
+    values: dict[str, list[str]]
+    """By metric, as printed for each split."""
+    params: dict[str, str]
+    provenance: dict[str, str]
+    searches: list[SearchResult]
+
+
+class Page:
+    def __init__(self, standings: Standings) -> None:
+        self.standings, self.comparer, self.cells = standings, Comparer(standings), standings.manifest.cells_by_pair()
+        self.metrics_of = defaultdict(list)
+        for dataset, method, metric in standings.values:
+            self.metrics_of[dataset, method].append(metric)
+        # Numbers make the ids, since a name may hold anything.
+        self.run_numbers = {pair: number for number, pair in enumerate(self.cells)}
+        self.metric_numbers = {metric: n for n, metric in enumerate(sorted({place[2] for place in standings.values}))}
+        self.metrics = {
+            metric: measure_of(metric).label for metric in score_metrics(standings.ks) if metric in self.metric_numbers
+        }
+
+    def anchor(self, place: Place | tuple[str, str] | None) -> str:
+        """The id of a metric's values by split, or else of the run. Empty if there is no such run."""
+        if not place or place[:2] not in self.run_numbers:
+            return ""
+        run = f"r{self.run_numbers[place[0], place[1]]}"
+        return f"{run}-{self.metric_numbers[place[2]]}" if place in self.standings.values else run  # type: ignore[misc]
+
+    def board(self, dataset: DatasetResult, metric: str) -> list[dict[str, Any]]:
+        """Best first, then the methods that have no such score."""
+        contest, measure = self.standings.contest(dataset, metric), measure_of(metric)
+        others = [each.name for each in self.standings.methods if (dataset.name, each.name) in self.cells]
+        rows = []
+        for name in dict.fromkeys([*contest, *others]):
+            row: dict[str, Any] = {"method": name, "anchor": self.anchor((dataset.name, name, metric))}
+            if (standing := contest.get(name)) and (figure := self.comparer.measured(dataset, name, metric)):
+                is_behind = standing.verdict != "best"
+                rank = 1 + sum(other.gap < standing.gap and is_behind for other in contest.values())
+                row |= {"rank": rank, "value": figure.value, "spread": figure.spread, "splits": figure.splits}
+                row |= {"verdict": standing.verdict, "gap": measure.printed(standing.gap) if is_behind else ""}
+                row |= {"p": p_value(standing.p) if is_behind and standing.p is not None else ""}
+            else:
+                row["cause"] = self.comparer.marks.get((dataset.name, name), "–")
+            rows.append(row)
+        return rows
+
+    def boards(self) -> dict[str, dict[str, list[dict[str, Any]]]]:
+        datasets = [dataset for dataset in self.standings.datasets if not dataset.problem]
+        return {dataset.name: {metric: self.board(dataset, metric) for metric in self.metrics} for dataset in datasets}
+
+    def costs(self, dataset: DatasetResult, method: str) -> list[tuple[str, str]]:
+        """Each as printed, with its anchor."""
+        places = [(dataset.name, method, metric) for metric in BOARD_COSTS]
+        found = [(place, self.standings.summaries.get(place)) for place in places]
+        return [
+            (measure_of(place[2]).printed(each.mean), self.anchor(place)) if each else ("–", "")
+            for place, each in found
+        ]
+
+    def runs(self, dataset: DatasetResult) -> list[Run]:
+        return [self._run(dataset, each) for each in self.standings.methods if (dataset.name, each.name) in self.cells]
+
+    def _run(self, dataset: DatasetResult, method: MethodResult) -> Run:
+        pair = dataset.name, method.name
+        cells, values = self.cells[pair], {}
+        for metric in self.metrics_of[pair]:
+            measure, own = measure_of(metric), self.standings.values[*pair, metric]
+            values[metric] = [measure.printed(own[cell.split]) if cell.split in own else "–" for cell in cells]
+        records = {cell.split: cell.record for cell in cells if cell.record}
+        params = {split: record["params"] | record.get("learned", {}) for split, record in records.items()}
+        provenance = {split: _provenance(record) for split, record in records.items()}
+        searches = [each for each in self.standings.manifest.searches if (each.dataset, each.method) == pair]
+        return Run(dataset, method, cells, values, _merged(params), _merged(provenance), searches)
+
+    def gaps(self) -> list[tuple[str, list[CellResult]]]:
+        """Splits of a run that failed alike are told once."""
+        manifest, alike = self.standings.manifest, defaultdict(list)
+        datasets = {dataset.name: notes.dataset_title(dataset) for dataset in manifest.datasets}
+        methods = {method.name: notes.method_title(method, manifest) for method in manifest.methods}
+        for cell in manifest.cells:
+            if cell.mark:
+                alike[
+                    f"{methods[cell.method]} on {datasets[cell.dataset]}", cell.problem or str(cell.shortfall)
+                ].append(cell)
+        return [(subject, cells) for (subject, _), cells in alike.items()]
+
+
+def _provenance(record: dict[str, Any]) -> dict[str, Any]:
+    facts = dict(record["provenance"])
+    versions = ", ".join(f"{name} {version}" for name, version in (facts.pop("versions") | record["libraries"]).items())
+    hashes = {"code": record["source_hash"], "rows": record["split_fingerprint"], "cell": record["key"]}
+    return {"versions": versions} | {name: fact for name, fact in facts.items() if fact is not None} | hashes
+
+
+def _merged(by_split: dict[int, dict[str, Any]]) -> dict[str, str]:
+    """One value if the splits agree, and else each split's."""
+    merged = {}
+    for name in dict.fromkeys(name for facts in by_split.values() for name in facts):
+        values = {split: spelled(facts.get(name)) for split, facts in by_split.items()}
+        differ = len(set(values.values())) > 1
+        merged[name] = (
+            "; ".join(f"split {n}: {value}" for n, value in values.items()) if differ else min(values.values())
+        )
+    return merged

@@ -1,0 +1,111 @@
+"""Who leads on each dataset and metric, and who cannot be told from the leader."""
+
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from xbench.experiment.results import DatasetResult, MethodResult, Results
+from xbench.metrics.names import RANKING_METRICS
+from xbench.report.aggregation import Summary, by_split
+from xbench.report.measures import measure_of
+from xbench.report.significance import LEVEL, Bootstrap, Friedman, corrected_t_test, friedman, holm_over_pairs
+
+
+class Standing(NamedTuple):
+    method: MethodResult
+    summary: Summary
+    gap: float
+    """How far it is behind the best."""
+    p: float | None
+    """Against the best, after Holm's correction. None if no test is possible."""
+    verdict: Literal["best", "tied", "behind", "untested"]
+
+
+class MeanRanks(NamedTuple):
+    datasets: list[DatasetResult]
+    methods: list[MethodResult]
+    test: Friedman
+
+
+class Standings:
+    """An experiment's results, indexed for every part of the report."""
+
+    def __init__(self, results: Results) -> None:
+        self.manifest, self.hits, self.values = results.manifest, results.hits, by_split(results.scores)
+        self.summaries = {place: Summary.of(list(values.values())) for place, values in self.values.items()}
+        self.datasets = [each for each in self.manifest.datasets if not (each.optional and each.problem)]
+        self.methods: list[MethodResult] = self.manifest.methods
+        self.ks: list[int] = sorted(self.manifest.experiment["ks"])
+        self.main_metric = f"P@{self.ks[0]}"
+        self._contests: dict[tuple[str, str], dict[str, Standing]] = {}
+        self._bootstraps: dict[str, Bootstrap] = {}
+
+    def summary(self, dataset: DatasetResult, method: MethodResult, metric: str) -> Summary | None:
+        return self.summaries.get((dataset.name, method.name, metric))
+
+    def measured(self, dataset: DatasetResult, metric: str) -> dict[str, Summary]:
+        found = ((method.name, self.summary(dataset, method, metric)) for method in self.methods)
+        return {name: summary for name, summary in found if summary}
+
+    def contest(self, dataset: DatasetResult, metric: str) -> dict[str, Standing]:
+        """By method's name, best first. It is among all the experiment's methods, whichever a table shows."""
+        if (dataset.name, metric) not in self._contests:
+            self._contests[dataset.name, metric] = self._hold_contest(dataset, metric)
+        return self._contests[dataset.name, metric]
+
+    def _hold_contest(self, dataset: DatasetResult, metric: str) -> dict[str, Standing]:
+        measure, summaries = measure_of(metric), self.measured(dataset, metric)
+        if not (measure.best and summaries):
+            return {}
+        names = sorted(summaries, key=lambda name: summaries[name].mean, reverse=measure.best == "highest")
+        best, methods = summaries[names[0]].mean, {method.name: method for method in self.methods}
+        standings = {}
+        for name, p in zip(names, holm_over_pairs(self._p_values(dataset, names, metric))[0], strict=True):
+            verdict: Literal["best", "tied", "behind", "untested"] = "tied" if p >= LEVEL else "behind"
+            if measure.printed(summaries[name].mean) == measure.printed(best):
+                verdict = "best"
+            elif np.isnan(p):
+                verdict = "untested"
+            gap = abs(best - summaries[name].mean)
+            standings[name] = Standing(methods[name], summaries[name], gap, None if np.isnan(p) else float(p), verdict)
+        return standings
+
+    def _p_values(self, dataset: DatasetResult, names: list[str], metric: str) -> np.ndarray:
+        if len(splits := range(len(dataset.split_fingerprints))) > 1:
+            by_method = (self.values[dataset.name, name, metric] for name in names)
+            scores = np.array([[values.get(split, np.nan) for split in splits] for values in by_method])
+            ratio = dataset.statistics["test_rows"] / dataset.statistics["train_rows"]
+            return corrected_t_test(scores[:, None] - scores, ratio)
+
+        p_values, (kind, _, k) = np.full((len(names), len(names)), np.nan), metric.partition("@")
+        tested = [place for place, name in enumerate(names) if (dataset.name, name) in self.hits]
+        if kind in RANKING_METRICS and k.isdecimal() and len(tested) > 1:
+            terms = np.array([self.hits[dataset.name, names[place]].terms(kind, int(k)) for place in tested])
+            if dataset.name not in self._bootstraps:
+                self._bootstraps[dataset.name] = Bootstrap(terms.shape[1])
+            p_values[np.ix_(tested, tested)] = self._bootstraps[dataset.name].p_values(terms)
+        return p_values
+
+    def test_on(self, dataset: DatasetResult) -> str:
+        return (
+            "corrected resampled t-test" if len(dataset.split_fingerprints) > 1 else "paired bootstrap over test rows"
+        )
+
+    def mean_ranks(self, metric: str) -> MeanRanks | None:
+        """Over the datasets that are distinct, among the methods that have a result on them all."""
+        datasets = self._distinct_datasets
+        methods = [each for each in self.methods if all(self.summary(dataset, each, metric) for dataset in datasets)]
+        if len(datasets) < 2 or len(methods) < 2:
+            return None
+        means = [[self.summaries[dataset.name, each.name, metric].mean for each in methods] for dataset in datasets]
+        return MeanRanks(datasets, methods, friedman(np.array(means)))
+
+    @cached_property
+    def _distinct_datasets(self) -> list[DatasetResult]:
+        """Two entries of the same data would count as independent evidence."""
+        distinct: dict[str | None, DatasetResult] = {}
+        for dataset in sorted(self.datasets, key=lambda each: each.missing_labels):
+            if self.measured(dataset, self.main_metric):
+                distinct.setdefault(dataset.fingerprint, dataset)
+        return list(distinct.values())

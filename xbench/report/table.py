@@ -1,0 +1,65 @@
+"""A table as plain text that any template can set."""
+
+from dataclasses import dataclass, field
+
+from xbench.report.aggregation import Place
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: str
+    spread: str = ""
+    best: bool = False
+    tied: bool = False
+    """Not distinguishable from the best."""
+    untested: bool = False
+    published: bool = False
+    other_split: bool = False
+    splits: str = ""
+    """Such as "7/10", for a mean over fewer splits than were asked for."""
+    is_text: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A place in a table. A published figure stands under a measured one, or alone."""
+
+    main: Figure | None
+    beneath: Figure | None = None
+    cause: str = ""
+    """In place of a figure, for a method without any result."""
+    place: Place | None = field(default=None, compare=False)
+    """What it is a measurement of."""
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.main or self.beneath or self.cause)
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    entries: list[Entry]
+
+    @property
+    def has_beneath(self) -> bool:
+        return any(entry.beneath for entry in self.entries)
+
+
+@dataclass(frozen=True)
+class Table:
+    number: int
+    caption: str
+    headings: list[str]
+    """Of the groups, of the rows' labels, then of each column of entries."""
+    groups: list[tuple[str, list[Row]]]
+    """Rows by dataset."""
+    notes: list[str] = field(default_factory=list)
+    by_method: bool = False
+    """Whether the columns are methods."""
+    spans: list[tuple[str, int]] = field(default_factory=list)
+    """In a rotated table, the groups stand over the columns: each title, with how many it covers."""
+
+
+def text(value: object) -> Entry:
+    return Entry(Figure(str(value), is_text=True))
