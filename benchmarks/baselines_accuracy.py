@@ -7,16 +7,14 @@ the published one. With --folder, a run can be resumed.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import yaml
+from running import run_experiment
 
 from xbench.experiment.config import load_experiment, shipped_experiments
-from xbench.experiment.results import Results, results_folder
-from xbench.files import write_text
+from xbench.experiment.results import Results
 from xbench.report import paper
 from xbench.report.aggregation import aggregate
 
@@ -43,10 +41,7 @@ def run(folder: Path, methods: list[str], cores: int) -> Results:
         for name in methods
     ]
     experiment = {"name": "baselines", "datasets": DATASETS, "methods": entries, "splits": "official"}
-    write_text(folder / "baselines.yaml", yaml.safe_dump(experiment))
-    command = [sys.executable, "-m", "xbench", "run", "baselines.yaml", "--cores", str(cores)]
-    subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
-    return Results.read(folder / results_folder("baselines"))
+    return run_experiment(experiment, folder, cores)
 
 
 def published(dataset: str, method: str) -> dict[str, float]:

@@ -8,7 +8,6 @@ missed. The precision says nothing about the real dataset. With --folder, a run 
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,13 +15,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
+from running import run_experiment
 from scipy.sparse import csr_array
 
 import xbench
 from xbench.data.formats import write_dataset
 from xbench.data.generated import generate
-from xbench.experiment.results import Results, results_folder
 
 TRAIN_ROWS, TEST_ROWS, FEATURES, LABELS = 500_000, 150_000, 135_000, 670_000
 FEATURE_DRAWS, LABEL_DRAWS, SKEW = 95, 7.5, 0.2  # for about 75 features and 5.5 labels a row, with most labels in use
@@ -46,10 +44,7 @@ def run_parabel(name: str, divisor: int, folder: Path, threads: int) -> pd.Serie
         "threads": threads,
         "limits": {"memory_gb": MOST_GB},
     }
-    (folder / f"{name}.yaml").write_text(yaml.safe_dump(experiment))
-    command = [sys.executable, "-m", "xbench", "run", f"{name}.yaml", "--cores", str(threads)]
-    subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
-    cost = Results.read(folder / results_folder(name)).scores.set_index("metric")["value"]
+    cost = run_experiment(experiment, folder, threads).scores.set_index("metric")["value"]
     if cost.empty:
         sys.exit(f"MISSED: Parabel did not fit into {MOST_GB} GB")
     print(f"  {cost['fit_seconds']:.0f} + {cost['predict_seconds']:.0f} s, P@1 {100 * cost['P@1']:.1f}", end=", ")

@@ -7,12 +7,13 @@ so each time is also given as a multiple of the MLP's in the same run. With --fo
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from xbench.experiment.results import Results, results_folder
+from running import run_experiment
+
+from xbench.experiment.results import Results
 
 METRICS = ["P@1", "P@3", "P@5"]
 TARGETS = {  # the least mean P@1, P@3 and P@5, and the most CPU seconds a split
@@ -24,10 +25,8 @@ TARGETS = {  # the least mean P@1, P@3 and P@5, and the most CPU seconds a split
 
 
 def run(folder: Path, splits: int, cores: int) -> Results:
-    settings = ["name=neural", "datasets=bibtex,delicious", "methods=seq2seq,nar,mlp", f"splits={splits}"]
-    command = ["run", "paper", "--cores", str(cores), "--directory", str(folder), "--config", *settings]
-    subprocess.run([sys.executable, "-m", "xbench", *command], check=True, stdout=sys.stderr)
-    return Results.read(folder / results_folder("neural"))
+    experiment = {"name": "neural", "datasets": ["bibtex", "delicious"], "methods": ["seq2seq", "nar", "mlp"]}
+    return run_experiment(experiment | {"splits": splits}, folder, cores)
 
 
 def compare(results: Results) -> bool:

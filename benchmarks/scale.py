@@ -9,21 +9,20 @@ a target is missed. The scores say nothing about the real datasets. With --folde
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import yaml
+from running import run_experiment
 from scipy.sparse import csr_array
 
 from xbench import Dataset
 from xbench.data.formats import write_dataset
 from xbench.data.generated import generate
 from xbench.experiment.config import load_experiment, shipped_experiments
-from xbench.experiment.results import Results, results_folder
+from xbench.experiment.results import Results
 from xbench.report import paper
 from xbench.solvers.scaling import Scaler
 
@@ -69,10 +68,7 @@ def run(name: str, methods: list[str], folder: Path, cores: int) -> Results:
         "methods": [{"method": method, "params": settings[method].params_on(name)} for method in methods],
         "limits": {"memory_gb": MOST_GB},
     }
-    (folder / f"{name}.yaml").write_text(yaml.safe_dump(experiment))
-    command = [sys.executable, "-m", "xbench", "run", f"{name}.yaml", "--cores", str(cores)]
-    subprocess.run(command, cwd=folder, stdout=sys.stderr, check=False)  # a failed cell is in the results
-    return Results.read(folder / results_folder(name))
+    return run_experiment(experiment, folder, cores, may_fail=True)
 
 
 def compare(name: str, results: Results) -> bool:

@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,28 @@ def peer():
             pytest.skip(f"{name} is not installed: make test EXTRAS=dev,peers")
 
     return require
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program, and skips without it, except in CI, which must install it."""
+
+    def find(*names):
+        if not (found := next(filter(None, map(shutil.which, names)), None)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+        return found
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def awkward_report(tmp_path_factory):
+    from made_up import awkward
+
+    from xbench.report.render import render
+
+    render(awkward(), folder := tmp_path_factory.mktemp("report"))
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -11,9 +11,10 @@ from typer.testing import CliRunner
 
 from xbench.cli import app
 from xbench.experiment.cell import Cell
+from xbench.experiment.jobs import fit_jobs
 from xbench.experiment.planning import plan_experiment
 from xbench.experiment.preparation import read_if_needed
-from xbench.experiment.runner import run_cell
+from xbench.experiment.runner import run_cells
 from xbench.report.render import score_and_render
 
 CENTROID = '''from sklearn.preprocessing import normalize
@@ -52,7 +53,9 @@ def trained(output):
 
 
 def write_experiment(datasets, methods, **settings):
-    Path("mine.yaml").write_text(yaml.safe_dump({"name": "mine", "datasets": datasets, "methods": methods, **settings}))
+    """Without plots, which take seconds."""
+    content = {"name": "mine", "datasets": datasets, "methods": methods, "plots": False, **settings}
+    Path("mine.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
 
 
 def write_plugin(name, text):
@@ -86,7 +89,8 @@ def run_here(**overrides):
     """The workflow's steps in this process, which is seconds quicker."""
     plan = planned(**overrides)
     plan.save(plan.path)
-    for job in plan.jobs():
-        if not job.path.exists():
-            run_cell(job).save(job.path)
+    while lacking := {j.key: j for j in (*plan.folds(), *plan.jobs()) if not (j.path.exists() or j.is_undecided)}:
+        for fit in fit_jobs(lacking.values()):
+            for job, cell in zip(fit.cells, run_cells(fit.cells), strict=False):
+                cell.save(job.path)
     return score_and_render(plan)

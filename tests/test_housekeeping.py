@@ -12,12 +12,12 @@ from stand_ins import stand_in
 
 from xbench.errors import XbenchError
 from xbench.experiment.gpus import least_busy_gpu, visible_gpus
-from xbench.experiment.jobs import cell_job_path
+from xbench.experiment.jobs import FitJob, fit_job_path
 from xbench.experiment.locks import lock
 from xbench.experiment.pruning import sign_in
 from xbench.experiment.runner import run_cell
 from xbench.report.progress import Display, Forecast, time_left
-from xbench.workflow import cell_job, resources_of
+from xbench.workflow import fit_job, resources_of
 
 TAGS = {"name": "tags", "path": "data.txt"}
 
@@ -151,6 +151,6 @@ def test_a_cell_asks_for_its_limits_and_for_a_gpu_if_it_will_use_one(device, vis
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     [job] = planned(splits=1, limits={"minutes": 30, "memory_gb": 2}).jobs()
     job.placement = {"device": device} if device else {}
-    job.save(cell_job_path(job.key))
-    cell_job.cache_clear()
+    FitJob(cells=[job]).save(fit_job_path(job.key))
+    fit_job.cache_clear()
     assert resources_of(job.key) == {"mem_mb": 2548, "runtime": 35, "gpu": gpus}

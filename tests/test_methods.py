@@ -38,6 +38,8 @@ VARIANTS = (
     | PEERS
     | {
         "popularity": ("popularity", {}),
+        "blend": ("blend", {"epochs": 1, "folds": 2}),
+        "blend-approximate": ("blend", {"epochs": 1, "approximate": True}),
         "mlp": ("mlp", QUICK),
         "nar": ("nar", QUICK),
         "nar-slots": ("nar", QUICK | {"repair": "slots", "rounds": 2}),

@@ -6,8 +6,7 @@ datasets:
   - {name: bibtex-40, dataset: bibtex, missing_labels: 0.4}
   - {name: bibtex-60, dataset: bibtex, missing_labels: 0.6}
   - {dataset: delicious, splits: 1}
-  - {name: delicious-20, dataset: delicious, splits: 1, missing_labels: 0.2}
-  - {name: delicious-40, dataset: delicious, splits: 1, missing_labels: 0.4}
+  - {name: delicious-30, dataset: delicious, splits: 1, missing_labels: 0.3}
   - {name: delicious-60, dataset: delicious, splits: 1, missing_labels: 0.6}
 methods:
   - seq2seq
@@ -18,7 +17,7 @@ methods:
     title: Seq2Seq
     method: seq2seq
     datasets: &whole [bibtex, delicious]
-    sweep: {order: [default, frequent, rare, random]}
+    sweep: {order: [default, frequent, rare]}
   - name: beam # the default ranking samples, so only the sets would feel the beam
     title: Seq2Seq emitted
     method: seq2seq

@@ -17,9 +17,12 @@ app = typer.Typer(
 )
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(runs.run)
 app.command("list")(methods.list_all)
-for _command in (runs.status, reports.report, reports.audit, runs.export, runs.prune, methods.new, methods.check):
-    app.command()(_command)
-for _command in (data.info, data.convert, data.score):
+for _command in (
+    *(runs.status, runs.export, runs.prune),
+    *(reports.report, reports.audit),
+    *(methods.new, methods.check),
+    *(data.info, data.convert, data.score),
+):
     app.command()(_command)
 
 

@@ -20,6 +20,8 @@ bibtex:
   labels: 159
   train_rows: 4880
   test_rows: 2515
+  labels_a_row: 2.402
+  ceilings: [1, 0.8099, 0.6636, 0.5462, 0.4577]
   protocol: random
   official_splits: 10
   propensity: [0.55, 1.5]
@@ -63,6 +65,8 @@ delicious:
   labels: 983
   train_rows: 12920
   test_rows: 3185
+  labels_a_row: 19.02
+  ceilings: [0.9991, 0.9985, 0.9976, 0.9962, 0.9941]
   protocol: random
   official_splits: 10
   propensity: [0.55, 1.5]
@@ -105,6 +109,7 @@ mediamill:
   labels: 101
   train_rows: 30993
   test_rows: 12914
+  labels_a_row: 4.4
   protocol: random
   official_splits: 10
   propensity: [0.55, 1.5]

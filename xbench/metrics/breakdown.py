@@ -28,7 +28,7 @@ def evaluate_parts(
     true = np.bincount(truth.indices, minlength=n_labels)
     found = {k: np.bincount(labels[:, :k][hits.gains[:, :k] > 0], minlength=n_labels) for k in ks}
 
-    scores = {f"coverage@{k}": np.count_nonzero(found[k]) / max(np.count_nonzero(true), 1) for k in ks}
+    scores = {f"coverage@{k}": (found[k] > 0).sum() / (true > 0).sum().clip(min=1) for k in ks}
     for k in ks:
         predicted = np.bincount(labels[:, :k][labels[:, :k] != PADDING], minlength=n_labels)
         scores[f"macroF1@{k}"] = f1(found[k], true, predicted).mean()
@@ -52,7 +52,8 @@ def fifths_of(train: csr_array) -> np.ndarray:
 
 def _by_size(hits: RowHits, ks: list[int]) -> dict[str, float]:
     groups = np.searchsorted(list(SIZES.values()), hits.sizes, side="right")  # 0 for a row without labels
-    counts, scores = np.bincount(groups, minlength=len(SIZES) + 1), {}
+    counts = np.bincount(groups, minlength=len(SIZES) + 1)
+    scores: dict[str, float] = {}
     for name, k in ((name, k) for name in ("P", "nDCG") for k in ks):
         totals = np.bincount(groups, hits.terms(name, k), minlength=len(counts))
         scores |= {at_size(f"{name}@{k}", size): totals[n] / counts[n] for n, size in enumerate(SIZES, 1) if counts[n]}

@@ -156,4 +156,4 @@ def _differ(first: Claim, second: Claim) -> bool:
 
 def _hits(first: Claim, second: Claim) -> str:
     before, after = (claim.k * claim.value / 100 for claim in (first, second))
-    return f"{first} and {second}, so hits a row go from {before:.3f} to {after:.3f}"
+    return f"{first} and {second}, so a row's hits go from {before:.3f} to {after:.3f}"

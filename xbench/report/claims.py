@@ -38,7 +38,8 @@ def read_claims(path: Path) -> list[Claim]:
     lines = io.StringIO(_text_of(path), newline="").readlines()
     header = next((line for line in lines if line.strip() and not line.lower().startswith("sep=")), "")
     reader = csv.reader(lines, delimiter=max(",;\t", key=header.count), skipinitialspace=True, strict=True)
-    names, claims = [], []
+    names: list[str] = []
+    claims = []
     try:
         for cells in ([cell.strip() for cell in row] for row in reader):
             if not any(cells) or (not names and cells[0].lower().startswith("sep=")):

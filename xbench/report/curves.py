@@ -17,6 +17,7 @@ from xbench.report.palette import styles
 from xbench.report.standings import Standings
 
 MOST_PANELS, MOST_CURVES, MOST_POINTS = 9, 5, 200
+TILTED: dict[str, Any] = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"}
 STEPS = ("epoch", "pass", "round", "step", "iteration")
 
 
@@ -45,11 +46,11 @@ class Curves:
 
     def training(self, dataset: DatasetResult) -> Iterator[Plot]:
         panels: dict[str, list[dict[str, list[float]]]] = {}
-        for method in self.standings.methods:
-            records = [cell.record for cell in self.cells.get((dataset.name, method.name), []) if cell.record]
+        for method in self.titles:
+            records = [cell.record for cell in self.cells.get((dataset.name, method), []) if cell.record]
             curves = [curve for record in records if (curve := _curves_in(record.get("history")))][:MOST_CURVES]
             if curves and curves not in panels.values() and len(panels) < MOST_PANELS:  # a sweep may share one fit
-                panels[method.name] = curves
+                panels[method] = curves
         if not panels:
             return
         canvas = Canvas(len(panels))
@@ -93,7 +94,7 @@ class Curves:
                     axes, own[0].name, range(len(own)), *self.series([(dataset.name, m.name, metric) for m in own])
                 )
             ticks = [printable(spelled(method.swept[parameter])) for method in own]
-            tilt = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if len("".join(ticks)) > 16 else {}
+            tilt = TILTED if len("".join(ticks)) > 16 else {}
             axes.set_xticks(range(len(ticks)), ticks, **tilt)
             axes.set(title=measure_of(metric).label, xlabel="" if tilt else printable(parameter))
             axes.margins(x=0.1)

@@ -88,7 +88,7 @@ def tuning(manifest: Manifest) -> list[str]:
 
 
 def failed_trials(manifest: Manifest) -> list[str]:
-    problems = defaultdict(list)
+    problems: dict[tuple[str, str], list[str]] = defaultdict(list)
     for search in manifest.searches:
         problems[search.method, search.dataset] += [trial.problem for trial in search.trials if trial.problem]
     return [

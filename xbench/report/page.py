@@ -46,7 +46,7 @@ class Page:
         if not place or place[:2] not in self.run_numbers:
             return ""
         run = f"r{self.run_numbers[place[0], place[1]]}"
-        return f"{run}-{self.metric_numbers[place[2]]}" if place in self.standings.values else run  # type: ignore[misc]
+        return f"{run}-{self.metric_numbers[place[2]]}" if place in self.standings.values else run
 
     def board(self, dataset: DatasetResult, metric: str) -> list[dict[str, Any]]:
         """Best first, then the methods that have no such score."""

@@ -75,7 +75,7 @@ def _plots(standings: Standings) -> dict[str, "Plot"]:
     """By a file name that LaTeX and any file system take."""
     from xbench.report.plots import draw_plots  # imports matplotlib
 
-    plots = {}
+    plots: dict[str, Plot] = {}
     for plot in draw_plots(standings):
         stem = re.sub(r"[^a-z0-9]+", "-", plot.name.lower()).strip("-")[:150]
         plots[f"{stem}-{len(plots)}" if stem in plots else stem] = plot

@@ -1,0 +1,20 @@
+"""Running an experiment through the workflow, as a user would."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from xbench.experiment.results import Results, results_folder
+from xbench.files import write_text
+
+
+def run_experiment(experiment: dict[str, Any], folder: Path, cores: int, may_fail: bool = False) -> Results:
+    """A cell that fails is in the results, if it may."""
+    name = experiment["name"]
+    write_text(folder / f"{name}.yaml", yaml.safe_dump(experiment))
+    command = [sys.executable, "-m", "xbench", "run", f"{name}.yaml", "--cores", str(cores)]
+    subprocess.run(command, cwd=folder, stdout=sys.stderr, check=not may_fail)
+    return Results.read(folder / results_folder(name))

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn import metrics
+
+import xbench
+from xbench.matrices import as_labels
+from xbench.metrics.breakdown import fifths_of
+from xbench.metrics.filtering import filter_sets
+from xbench.metrics.propensity import inverse_propensities
+from xbench.metrics.row_hits import RowHits
+
+TRUTH = [[1, 0, 1, 0, 1, 1], [0, 1, 0, 0, 0, 0], [0] * 6, [1, 0, 0, 1, 0, 0]]
+RANKING = [[0, 1, 4], [2, 1, 0], [0, 1, 2], [3]]
+TRAIN = np.arange(10)[:, None] < [8, 5, 3, 1, 1, 0]
+
+
+def test_coverage_and_macro_f1_agree_with_napkinxc():
+    scores = xbench.evaluate_parts(TRUTH, RANKING, ks=(1, 2, 3))
+    assert [scores[f"coverage@{k}"] for k in (1, 2, 3)] == pytest.approx([1 / 3, 1 / 2, 2 / 3])
+    assert [scores[f"macroF1@{k}"] for k in (1, 2, 3)] == pytest.approx([0.25, 1 / 3, 0.483333], abs=1e-6)
+
+
+def test_scores_by_frequency_and_by_size():
+    assert fifths_of(as_labels(TRAIN)).tolist() == [1, 3, 4, 5, 5, 5]
+    scores = xbench.evaluate_parts(TRUTH, RANKING, ks=3, train=TRAIN)
+    assert {name: value for name, value in scores.items() if name[0] in "rP"} == pytest.approx(
+        {
+            "recall@3[fifth=1]": 1 / 2,
+            "recall@3[fifth=3]": 1,
+            "recall@3[fifth=4]": 0,
+            "recall@3[fifth=5]": 2 / 3,
+            "P@3[size=1]": 1 / 3,
+            "P@3[size=2]": 1 / 3,
+            "P@3[size=3-4]": 2 / 3,
+        }
+    )
+
+
+@pytest.mark.parametrize("k", [1, 3, 9])
+def test_the_rows_terms_add_up_to_each_metric(small, k):
+    _, train, _, truth = small
+    random, ratios = np.random.RandomState(0), []
+    for _ in range(2):
+        labels = random.rand(*truth.shape).argsort()[:, :5]
+        hits = RowHits.of(truth, labels, inverse_propensities(train))
+        scores = xbench.evaluate(truth, labels, k, train)
+        ratios.append([hits.terms(name.partition("@")[0], k).mean() / value for name, value in scores.items()])
+    assert ratios[0] == pytest.approx(ratios[1])
+    assert [ratios[0][place] for place in (0, 1, 4)] == pytest.approx([1] * 3)
+
+
+def test_set_metrics_agree_with_scikit_learn():
+    random = np.random.RandomState(0)
+    truth = random.rand(200, 7) < [0.5, 0.3, 0.2, 0.1, 0.1, 0.02, 0]
+    predicted = truth ^ (random.rand(200, 7) < 0.1)
+    predicted[:, -1] = False
+    assert xbench.evaluate_sets(truth, csr_array(predicted)) == pytest.approx(
+        {
+            "subset_accuracy": metrics.accuracy_score(truth, predicted),
+            "example_F1": metrics.f1_score(truth, predicted, average="samples", zero_division=0),
+            "micro_F1": metrics.f1_score(truth, predicted, average="micro"),
+            "macro_F1": metrics.f1_score(truth, predicted, average="macro", zero_division=0),
+            "hamming_loss": metrics.hamming_loss(truth, predicted),
+            "size_error": np.abs(truth.sum(axis=1) - predicted.sum(axis=1)).mean(),
+            "set_size": predicted.sum(axis=1).mean(),
+        }
+    )
+
+
+def test_a_filter_strikes_pairs_from_sets():
+    struck = filter_sets(as_labels([[1, 1], [0, 1]]), np.array([[0, 1], [0, 1], [1, 0]]))
+    assert struck.toarray().tolist() == [[1, 0], [0, 1]]
+
+
+def test_ranking_by_propensity_lifts_a_rare_label_and_keeps_the_padding():
+    labels, gains = xbench.rank_by_propensity([[0, 3, 5, -1]], [[0.5, 0.4, 0.1, -np.inf]], TRAIN)
+    assert labels.tolist() == [[3, 0, 5, -1]]
+    assert gains[0] == pytest.approx([0.4 * 2.302585, 0.5 * 1.625065, 0.1 * 2.725134, -np.inf])
+    with pytest.raises(xbench.RankingError, match="needs probabilities"):
+        xbench.rank_by_propensity([[0]], [[-0.2]], TRAIN)

@@ -1,0 +1,158 @@
+import logging
+import warnings
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveInt
+from scipy.sparse import csr_array
+
+import xbench
+from xbench.matrices import Matrix
+from xbench.methods._kernel_ridge import KernelRidge
+from xbench.methods._stacking import Candidates, Judge, shortlist, values_at
+from xbench.methods.dismec import DiSMEC
+from xbench.methods.knn import NearestNeighbours
+from xbench.methods.mlp import MLP
+from xbench.methods.parabel import Parabel
+from xbench.ranking import PADDING, Ranked, padded, row_batches
+from xbench.solvers.holding_out import hold_out
+
+logger = logging.getLogger(__name__)
+
+MOST_EXACT_ROWS, MOST_EXACT_SCORES = 16_000, 10**8
+MANY_ROWS, FEWEST_ROWS = 8000, 50
+LANDMARKS = 2000
+MOST_JUDGED_ROWS = 6000
+SEARCH_ROWS, SEARCH_LABELS = 3600, 500
+KERNEL_CHOICES: list[list[dict[str, Any]]] = [
+    [{"emphasis": 1.0}, {"emphasis": 0.0, "scaling": "tfidf"}],
+    [{"gamma": 0.75}, {"gamma": 3.0}],
+    [{"alpha": 0.4}, {"alpha": 2.5}],
+]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Blend(xbench.Method):
+    """Kernel ridge, a network, a linear model and neighbours, stacked into calibrated probabilities.
+
+    The learners are fitted on folds of the training rows. From their rankings of the rows that they did not see, a
+    judge learns how likely each candidate label is. A new row is ranked by the learners of all the folds.
+
+    Parameters
+    ----------
+    folds : "auto" is 5, or 3 beyond 8000 rows
+    shortlist : how many labels of a row are judged, and so ranked
+    epochs : the most for the network
+    approximate : whether to use Nyström's kernel, label trees for the linear model, and one held-out tenth for the
+        folds; "auto" does beyond 16,000 rows, or 10⁸ rows × labels
+
+    Attributes
+    ----------
+    emphasis_, gamma_, alpha_ : the settings that were chosen for the kernel
+    """
+
+    folds: Annotated[int, Field(ge=2)] | Literal["auto"] = "auto"
+    shortlist: PositiveInt = 50
+    epochs: PositiveInt = 100
+    approximate: bool | Literal["auto"] = "auto"
+    device: str = "auto"
+    random_state: NonNegativeInt | None = 0
+
+    title = "Blend"
+    probabilistic = True
+
+    def fit(self, X: Matrix, Y: Matrix) -> Self:
+        X, Y = self._training_data(X, Y)
+        random, self.counts_ = np.random.RandomState(self.random_state), Y.sum(axis=0)
+        kernel = _choose_kernel(X, Y, random)
+        self.emphasis_, self.gamma_, self.alpha_ = kernel.emphasis, kernel.gamma, kernel.alpha
+        self.committees_, found, is_true = [], [], []
+        for held_out, kept in self._folds(Y, random):
+            learners = self._learners(kernel, self._is_large(Y), seed=random.randint(2**31 - 1))
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # the judge ignores a useless learner
+                self.committees_.append([learner.fit(X[kept], Y[kept]) for learner in learners])
+            if len(held_out):
+                labels, evidence = self._candidates(X[held_out], self.committees_[-1:])
+                found.append(evidence[labels != PADDING])
+                is_true.append(values_at(Y[held_out], labels)[labels != PADDING] > 0)
+        can_learn = bool(found) and len(np.unique(np.concatenate(is_true))) == 2
+        self.judge_ = Judge(np.vstack(found), np.concatenate(is_true), random.randint(2**31 - 1)) if can_learn else None
+        return self
+
+    def _folds(self, Y: csr_array, random: np.random.RandomState) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The rows that the judge learns from, and the rows that the learners do."""
+        n_rows = Y.shape[0]
+        if self._is_large(Y) or n_rows < FEWEST_ROWS:
+            return [hold_out(n_rows, 0.1, MOST_JUDGED_ROWS, random)]
+        n_folds = min(self._n_folds(Y), n_rows)
+        rows = random.permutation(n_rows)
+        return [
+            (rows[fold::n_folds][: MOST_JUDGED_ROWS // n_folds + 1], np.delete(rows, slice(fold, None, n_folds)))
+            for fold in range(n_folds)
+        ]
+
+    def _learners(self, kernel: KernelRidge, is_large: bool, seed: int) -> list[xbench.Method]:
+        settings = kernel.get_params() | {"landmarks": LANDMARKS if is_large else None, "random_state": seed}
+        return [
+            KernelRidge(**settings),
+            MLP(epochs=self.epochs, device=self.device, random_state=seed),
+            (Parabel if is_large else DiSMEC)(random_state=seed),
+            NearestNeighbours(),
+        ]
+
+    def _candidates(self, X: csr_array, committees: list[list[xbench.Method]]) -> Candidates:
+        length = min(self.shortlist, self.n_labels_)
+        opinions = [[learner.predict_topk(X, length) for learner in fits] for fits in zip(*committees, strict=True)]
+        return shortlist(opinions, self.counts_, np.diff(X.indptr), length)
+
+    def predict_topk(self, X: Matrix, k: int = 5) -> Ranked:
+        X = self._test_data(X)
+        labels, scores = padded(X.shape[0], k)
+        for rows in row_batches(X.shape[0], self.shortlist):
+            candidates, evidence = self._candidates(X[rows], self.committees_)
+            evidence = evidence.reshape(candidates.size, -1)
+            # With too few rows to train a judge, the kernel's scores stand in.
+            chances = self.judge_.probabilities(evidence) if self.judge_ else evidence[:, 1].clip(0, 1)
+            chances = np.where(candidates == PADDING, -np.inf, chances.reshape(candidates.shape))
+            best = np.lexsort((candidates, -chances), axis=1)[:, :k]
+            labels[rows, : best.shape[1]] = np.take_along_axis(candidates, best, axis=1)
+            scores[rows, : best.shape[1]] = np.take_along_axis(chances, best, axis=1)
+        return labels, scores
+
+    def _is_large(self, Y: csr_array) -> bool:
+        n_rows, n_labels = Y.shape
+        is_large = n_rows > MOST_EXACT_ROWS or n_rows * n_labels > MOST_EXACT_SCORES
+        return is_large if self.approximate == "auto" else self.approximate
+
+    def _n_folds(self, Y: csr_array) -> int:
+        return (3 if Y.shape[0] > MANY_ROWS else 5) if self.folds == "auto" else self.folds
+
+    def estimate_memory(self, X: csr_array, Y: csr_array) -> int:
+        """The label trees are not counted."""
+        (n_rows, n_labels), network = Y.shape, MLP(device=self.device).estimate_memory(X, Y)
+        if self._is_large(Y):
+            return network + 4 * LANDMARKS * (2 * n_rows + n_labels) + 64 * X.nnz
+        a_fold = 4 * (n_rows * n_labels + MLP.width * (X.shape[1] + n_labels)) + 24 * X.nnz
+        return network + 4 * n_rows**2 + self._n_folds(Y) * a_fold
+
+
+def _choose_kernel(X: csr_array, Y: csr_array, random: np.random.RandomState) -> KernelRidge:
+    """One setting at a time, by the squared error on held-out rows. A sample of the rows and labels keeps it quick."""
+    rows = random.permutation(X.shape[0])[:SEARCH_ROWS]
+    X, Y = X[rows], Y[rows][:, np.argsort(-Y.sum(axis=0), kind="stable")[:SEARCH_LABELS]]
+    held_out, kept = hold_out(len(rows), 0.25, SEARCH_ROWS, random)
+    if len(held_out) == 0:
+        return KernelRidge()
+
+    def error(settings: dict[str, Any]) -> float:
+        scores = KernelRidge(**settings).fit(X[kept], Y[kept]).decision_function(X[held_out])
+        return float(np.square(scores.clip(0, 1) - Y[held_out].toarray()).sum())
+
+    best: dict[str, Any] = {}
+    least = error(best)
+    for choices in KERNEL_CHOICES:
+        tried = [(error(best | choice), best | choice) for choice in choices]
+        least, best = min([(least, best), *tried], key=lambda trial: trial[0])
+    logger.info("the kernel's settings, where they are not the usual ones: %s", best)
+    return KernelRidge(**best)
