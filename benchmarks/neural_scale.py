@@ -9,17 +9,16 @@ is not in the catalogue: put citeulike-t/train.txt and test.txt under XBENCH_DAT
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import yaml
 from real_data import given_files
+from running import run_experiment
 from scale import write_data
 
-from xbench.experiment.results import Results, results_folder
+from xbench.experiment.results import Results
 
 MOST_MINUTES, MOST_GB = 60, 8
 LEAST_GAIN = 1.1  # P@5, as a multiple of popularity's
@@ -46,11 +45,7 @@ def run(name: str, methods: list[Any], folder: Path, cores: int) -> Results:
         "methods": ["popularity", *methods],
         "limits": {"memory_gb": MOST_GB},
     }
-    (folder / f"{name}.yaml").write_text(yaml.safe_dump(experiment))
-    command = [sys.executable, "-m", "xbench", "run", str(folder / f"{name}.yaml"), "--cores", str(cores)]
-    # A failed cell is in the results.
-    subprocess.run([*command, "--directory", str(folder)], stdout=sys.stderr, check=False)
-    return Results.read(folder / results_folder(name))
+    return run_experiment(experiment, folder, cores, may_fail=True)
 
 
 def finished(results: Results) -> dict[str, dict[str, float]]:

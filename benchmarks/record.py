@@ -56,9 +56,8 @@ def compare(results: Results) -> bool:
     for method in ("blend", "parabel"):
         own = values["citeulike-t", method]
         precisions = " / ".join(f"{100 * own[f'P@{k}']:.2f}" for k in (1, 3, 5))
-        print(
-            f"citeulike-t, {method}: {precisions}, {own['cpu_seconds']:.0f} CPU s, {own['peak_memory_mb'] / 2**10:.1f} GB"
-        )
+        cost = f"{own['cpu_seconds']:.0f} CPU s, {own['peak_memory_mb'] / 2**10:.1f} GB"
+        print(f"citeulike-t, {method}: {precisions}, {cost}")
     print("Every target is met." if all_met else "A target is missed.")
     return all_met
 

@@ -94,7 +94,7 @@ def test_relative_paths_count_from_where_the_command_was_typed(isolated, monkeyp
     Path("mine.yaml").write_text(yaml.safe_dump({"tiny": entry([{"path": "data.txt", "files": {"data.txt": {}}}])}))
     for name, value in {"DATA": "data", "CATALOGUE": "mine.yaml", "CELLS": "my cells"}.items():
         monkeypatch.setenv(f"XBENCH_{name}", value)
-    settings = ["datasets=tiny", "methods=popularity", "splits=1"]
+    settings = ["datasets=tiny", "methods=popularity", "splits=1", "plots=false"]
     command("snakemake", "all", "-s", bundled("Snakefile"), "--cores", "1", "--directory", "out", "--config", *settings)
     assert len(list(Path("my cells").glob("popularity/*.npz"))) == 1
     assert Path("out/reports/paper/index.html").exists()

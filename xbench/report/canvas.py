@@ -1,7 +1,6 @@
 """A figure with fixed margins, since matplotlib's own layout would draw it twice, and its two files."""
 
 import io
-import logging
 import math
 import re
 import warnings
@@ -17,6 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from xbench.report.fonts import font_families
 from xbench.report.palette import Style
 
 INK = "#1b1b1d"
@@ -26,6 +26,7 @@ SETTINGS: dict[str, Any] = {
     "font.size": POINTS,
     "axes.titlesize": POINTS,
     "axes.titley": 1.0,  # or each draw would measure where the title goes
+    "font.sans-serif": ["DejaVu Sans"],  # or each text in an SVG would list a dozen
     "text.parse_math": False,
     "svg.fonttype": "none",
     "pdf.fonttype": 42,  # publishers refuse Type 3
@@ -61,8 +62,7 @@ class Plot(NamedTuple):
 @contextmanager
 def drawing() -> Iterator[None]:
     """A user's own matplotlibrc has no say."""
-    logging.getLogger("fontTools").setLevel(logging.ERROR)  # it narrates each font that it embeds
-    with matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
+    with matplotlib.style.context(["default", SETTINGS, {"font.family": font_families()}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 

@@ -1,6 +1,6 @@
 """Tables that set the methods side by side: a column for each, and a group of rows for each dataset."""
 
-from dataclasses import replace
+from collections.abc import Collection
 from typing import NamedTuple
 
 from xbench.experiment.results import DatasetResult, MethodResult
@@ -43,41 +43,42 @@ class Comparer:
 
     def table(self, number: int, caption: str, metrics: dict[str, str], columns: list[Column]) -> Table:
         """`metrics` gives each one's label."""
-        groups = []
+        groups, names = [], [column.name for column in columns if column.name]
         for dataset in self.datasets:
-            rows = [
-                Row(label, [self._entry(number, dataset, metric, column) for column in columns])
-                for metric, label in metrics.items()
-            ]
+            rows = [Row(label, self._entries(number, dataset, metric, columns)) for metric, label in metrics.items()]
             # The paper's tables show every gap. In the others, a row may not apply.
             rows = [row for row in rows if number <= 11 or any(entry.main for entry in row.entries)]
             groups += [(notes.dataset_title(dataset), rows)] if rows else []
         headings = ["Dataset", "Metric", *(column.title for column in columns)]
-        names = [column.name for column in columns if column.name]
         return Table(number, caption, headings, groups, self.notes(groups, names), by_method=True)
 
-    def measured(self, dataset: DatasetResult, method: str, metric: str) -> Figure | None:
-        """Published figures come from other splits and other code, so only these compete."""
-        if not (summary := self.standings.summaries.get((dataset.name, method, metric))):
-            return None
-        measure, asked = measure_of(metric), len(dataset.split_fingerprints)
-        spread = "" if summary.std is None else measure.spread(summary.mean, summary.std)
-        splits = f"{summary.splits}/{asked}" if summary.splits < asked else ""
-        figure = Figure(measure.printed(summary.mean), spread, splits=splits)
-        standing = self.standings.contest(dataset, metric).get(method)
-        if not standing:
-            return figure
-        verdict = standing.verdict
-        return replace(figure, best=verdict == "best", tied=verdict == "tied", untested=verdict == "untested")
+    def measured(self, dataset: DatasetResult, metric: str, among: Collection[str] = ()) -> dict[str, Figure]:
+        """By method. Published figures come from other splits and other code, so only these compete."""
+        measure, asked, figures = measure_of(metric), len(dataset.split_fingerprints), {}
+        contest = self.standings.contest(dataset, metric, among)
+        for name, summary in self.standings.measured(dataset, metric).items():
+            verdict = contest[name].verdict if name in contest else None
+            figures[name] = Figure(
+                measure.printed(summary.mean),
+                spread="" if summary.std is None else measure.spread(summary.mean, summary.std),
+                splits=f"{summary.splits}/{asked}" if summary.splits < asked else "",
+                best=verdict == "best",
+                tied=verdict == "tied",
+                untested=verdict == "untested",
+            )
+        return figures
 
-    def _entry(self, table: int, dataset: DatasetResult, metric: str, column: Column) -> Entry:
-        published = self._published(table, dataset, column, metric)
-        if not column.name:
-            return Entry(published)
-        main = self.measured(dataset, column.name, metric)
-        mark = "no data" if dataset.problem else self.marks.get((dataset.name, column.name), "")
-        place = dataset.name, column.name, metric
-        return Entry(main, published if self.published == "beside" else None, "" if main else mark, place)
+    def _entries(self, table: int, dataset: DatasetResult, metric: str, columns: list[Column]) -> list[Entry]:
+        figures, entries = self.measured(dataset, metric, {column.name for column in columns if column.name}), []
+        for column in columns:
+            published = self._published(table, dataset, column, metric)
+            if not column.name:
+                entries.append(Entry(published))
+                continue
+            main, beneath = figures.get(column.name), published if self.published == "beside" else None
+            mark = "no data" if dataset.problem else self.marks.get((dataset.name, column.name), "")
+            entries.append(Entry(main, beneath, "" if main else mark, (dataset.name, column.name, metric)))
+        return entries
 
     def _published(self, table: int, dataset: DatasetResult, column: Column, metric: str) -> Figure | None:
         k = metric.partition("@")[2]
@@ -91,11 +92,10 @@ class Comparer:
         entries = [entry for _, rows in groups for row in rows for entry in row.entries]
         figures = [figure for entry in entries for figure in (entry.main, entry.beneath) if figure]
         sentences = notes.protocol(self.datasets)
-        if any(figure.best or figure.tied for figure in figures) and len(self.manifest.methods) > 1:
+        if any(figure.best or figure.tied for figure in figures) and len(names) > 1:
             tests = " or ".join(dict.fromkeys(self.standings.test_on(d) for d in self.datasets if not d.problem))
-            among = " of the experiment, which may not be in this table" * (len(names) < len(self.manifest.methods))
             sentences.append(
-                f"Bold: the best measured mean{among}. Underlined: not distinguishable from it at the 5% level "
+                "Bold: the best measured mean in the table. Underlined: not distinguishable from it at the 5% level "
                 f"({tests}, with Holm's correction)."
             )
         if any(figure.untested for figure in figures):

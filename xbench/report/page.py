@@ -52,11 +52,11 @@ class Page:
         """Best first, then the methods that have no such score."""
         contest, measure = self.standings.contest(dataset, metric), measure_of(metric)
         others = [each.name for each in self.standings.methods if (dataset.name, each.name) in self.cells]
-        rows = []
+        figures, rows = self.comparer.measured(dataset, metric), []
         for name in dict.fromkeys([*contest, *others]):
             row: dict[str, Any] = {"method": name, "anchor": self.anchor((dataset.name, name, metric))}
-            if (standing := contest.get(name)) and (figure := self.comparer.measured(dataset, name, metric)):
-                is_behind = standing.verdict != "best"
+            if standing := contest.get(name):
+                figure, is_behind = figures[name], standing.verdict != "best"
                 rank = 1 + sum(other.gap < standing.gap and is_behind for other in contest.values())
                 row |= {"rank": rank, "value": figure.value, "spread": figure.spread, "splits": figure.splits}
                 row |= {"verdict": standing.verdict, "gap": measure.printed(standing.gap) if is_behind else ""}

@@ -33,7 +33,7 @@ def answer(standings: Standings, dataset: DatasetResult) -> Answer:
         lead = "level with" if second.verdict == "best" else f"{100 * second.gap:.2f} points ahead of"
         sentences = [f"It is {lead} {title(second)}.", _verdict(second, standings.test_on(dataset))]
     if tied := [title(each) for each in others[1:] if each.verdict in ("best", "tied")]:
-        named = ", ".join(tied) if len(tied) <= MOST_NAMED else f"{len(tied)} other methods"
+        named = _listed(tied) if len(tied) <= MOST_NAMED else f"{len(tied)} other methods"
         sentences.append(f"{named} cannot be told from it{' either' * (others[0].verdict != 'behind')}.")
     if leader.summary.splits < len(dataset.split_fingerprints):
         sentences.append(f"Its mean is over only {leader.summary.splits} of the splits.")

@@ -1,5 +1,6 @@
 """Who leads on each dataset and metric, and who cannot be told from the leader."""
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -38,7 +39,7 @@ class Standings:
         self.methods: list[MethodResult] = self.manifest.methods
         self.ks: list[int] = sorted(self.manifest.experiment["ks"])
         self.main_metric = f"P@{self.ks[0]}"
-        self._contests: dict[tuple[str, str], dict[str, Standing]] = {}
+        self._contests: dict[tuple[str, ...], dict[str, Standing]] = {}
         self._bootstraps: dict[str, Bootstrap] = {}
 
     def summary(self, dataset: DatasetResult, method: MethodResult, metric: str) -> Summary | None:
@@ -48,14 +49,15 @@ class Standings:
         found = ((method.name, self.summary(dataset, method, metric)) for method in self.methods)
         return {name: summary for name, summary in found if summary}
 
-    def contest(self, dataset: DatasetResult, metric: str) -> dict[str, Standing]:
-        """By method's name, best first. It is among all the experiment's methods, whichever a table shows."""
-        if (dataset.name, metric) not in self._contests:
-            self._contests[dataset.name, metric] = self._hold_contest(dataset, metric)
-        return self._contests[dataset.name, metric]
+    def contest(self, dataset: DatasetResult, metric: str, among: Collection[str] = ()) -> dict[str, Standing]:
+        """By method's name, best first. By default it is among all the methods."""
+        summaries = {name: each for name, each in self.measured(dataset, metric).items() if name in among or not among}
+        if (key := (dataset.name, metric, *summaries)) not in self._contests:
+            self._contests[key] = self._hold_contest(dataset, metric, summaries)
+        return self._contests[key]
 
-    def _hold_contest(self, dataset: DatasetResult, metric: str) -> dict[str, Standing]:
-        measure, summaries = measure_of(metric), self.measured(dataset, metric)
+    def _hold_contest(self, dataset: DatasetResult, metric: str, summaries: dict[str, Summary]) -> dict[str, Standing]:
+        measure = measure_of(metric)
         if not (measure.best and summaries):
             return {}
         names = sorted(summaries, key=lambda name: summaries[name].mean, reverse=measure.best == "highest")

@@ -161,7 +161,7 @@ def _against_published(number: int, name: str, comparer: Comparer) -> Table:
     sources: dict[str, dict[str, None]] = defaultdict(dict)
 
     def entries(dataset: DatasetResult, method: MethodResult, k: int) -> list[Entry]:
-        figure = comparer.measured(dataset, method.name, f"{name}@{k}")
+        figure = comparer.measured(dataset, f"{name}@{k}").get(method.name)
         if not (figure and (claim := published_figure(dataset, method, name, k))):
             return [Entry(None)] * 3
         sources[claim.source][method.title] = None

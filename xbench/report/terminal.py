@@ -53,7 +53,7 @@ def _precision_table(standings: Standings) -> Table:
         for name, standing in standings.contest(dataset, standings.main_metric).items():
             asked, done = len(dataset.split_fingerprints), standing.summary.splits
             titles = notes.dataset_title(dataset), notes.method_title(standing.method, standings.manifest)
-            figures = (_printed(comparer.measured(dataset, name, metric)) for metric in metrics)
+            figures = (_printed(comparer.measured(dataset, metric).get(name)) for metric in metrics)
             table.add_row(*titles, str(asked) if done == asked else f"{done} of {asked}", *figures)
         table.add_section()
     return table
