@@ -13,9 +13,10 @@ import xbench
 from xbench.experiment import limits, preparation
 from xbench.experiment.cell import Cell
 from xbench.experiment.config import Experiment
+from xbench.experiment.describing import _cut
 from xbench.experiment.planning import make_plan
 from xbench.experiment.runner import run_cell
-from xbench.experiment.scoring import _without_folders, score_experiment
+from xbench.experiment.scoring import score_experiment
 from xbench.experiment.stopwatch import timed
 from xbench.report.notes import dataset_caveats
 
@@ -185,4 +186,4 @@ def test_a_damaged_cell_is_reported_and_the_others_are_scored(prepared):
     ],
 )
 def test_absolute_paths_are_cut_from_shared_results(text, shared):
-    assert _without_folders(text) == (shared or text)
+    assert _cut(text) == (shared or text)

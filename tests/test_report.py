@@ -121,6 +121,7 @@ def test_the_tables_of_many_methods_fit_a_plain_article(tmp_path, program):
     made_up = crowd(30, 2, datasets=["bibtex", "delicious", "eurlex", "wiki10", "mediamill"])
     for cell in made_up.manifest.cells[::7]:
         cell.problem = "x" * 400
+    made_up.manifest.methods[0].title = "Wałęsa Þór"
     render(made_up, tmp_path, with_plots=False)
     inputs = "".join(rf"\input{{tables/table{number}}}\clearpage" for number in (2, 11, 15, 17, 19))
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
@@ -129,7 +130,11 @@ def test_the_tables_of_many_methods_fit_a_plain_article(tmp_path, program):
 
 
 def test_twenty_methods_differ_in_colour_or_marker():
-    assert len(set(styles(crowd(20, 1).manifest.methods).values())) == 20
+    methods = crowd(20, 1).manifest.methods
+    assert len(set(styles(methods).values())) == 20
+    for method in methods[7:17]:
+        method.entry = "sweep"
+    assert len(set(styles(methods).values())) == 20
 
 
 def test_the_pareto_front_holds_what_nothing_cheaper_beats():

@@ -61,6 +61,7 @@ def test_the_bootstrap_keeps_its_level_and_is_paired(n_rows):
     assert (p_values.diagonal() == 1).all()
     better = hits[0] | (np.arange(n_rows) < 30)  # far within the spread of either alone
     assert bootstrap.p_values(np.array([hits[0], better]))[0, 1] < 0.01
+    assert bootstrap.p_values(np.array([hits[0], np.ones(n_rows)]))[0, 1] < 1e-9
 
 
 def test_friedman_agrees_with_scipy_and_with_demsars_table():

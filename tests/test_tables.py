@@ -6,6 +6,7 @@ from made_up import crowd, dataset, results
 from xbench.errors import XbenchError
 from xbench.experiment.results import Results
 from xbench.report.layout import parts
+from xbench.report.measures import measure_of
 from xbench.report.standings import Standings
 from xbench.report.table import Entry, Figure
 from xbench.report.tables import build_tables
@@ -164,3 +165,23 @@ def test_a_large_table_is_rotated_and_split_and_loses_nothing():
 def test_the_papers_nine_methods_stay_in_one_table():
     [piece] = parts(numbered(2, crowd(9, 10, datasets=["bibtex", "delicious", "eurlex", "wiki10", "mediamill"])))
     assert len(piece.headings) == 11
+
+
+@pytest.mark.parametrize(
+    "values",
+    [{"a": [0.60, 0.70, None], "b": [0.62, 0.721, 0.50]}, {"a": [0.6004, 0.7004, 0.5004], "b": [0.6, 0.7, 0.5]}],
+    ids=["it loses every shared split", "one row ahead on every split"],
+)
+def test_a_lead_that_shows_nothing_is_not_significant(values):
+    row = first_row(table(2, [dataset("bibtex")], values))
+    assert (row["a"].main.best, row["b"].main.tied) == (True, True)
+
+
+def test_the_paired_tables_compare_their_own_two_methods():
+    row = first_row(table(3, [dataset("bibtex")], {"ridge": [0.9] * 3, "nar": [0.6] * 3, "seq2seq": [0.5] * 3}))
+    assert (row["nAR"].main.best, row["Seq2Seq"].main.tied) == (True, False)
+
+
+def test_small_losses_and_times_keep_their_digits():
+    assert [measure_of("hamming_loss").printed(loss) for loss in (0.0123, 6e-6, 0)] == ["1.230", "0.000600", "0.000"]
+    assert [measure_of("fit_seconds").printed(time) for time in (312.44, 0.0421)] == ["312.4", "0.042"]

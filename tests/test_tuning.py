@@ -107,6 +107,7 @@ def test_tuning_once_is_declared(isolated, quick_inspection, scope, splits):
     for file in ("index.html", "tables/table2.tex"):
         text = Path("reports/mine", file).read_text()
         assert ("are test rows of the other splits" in text, "Not tuned: Popularity" in text) == (scope == "once", True)
+    assert ("None was given a split" in Path("reports/mine/index.html").read_text()) == (scope == "split")
 
 
 def test_a_parameter_that_the_entry_sets_is_not_searched(isolated, quick_inspection):

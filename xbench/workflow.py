@@ -82,8 +82,10 @@ class Targets:
         if not plan.experiment.tune:
             return []
         for number in count(1):
-            if not self.trial_receipts(target, number):
+            if not (receipts := self.trial_receipts(target, number)):
                 break
+            if number > 1 and receipts == self.trial_receipts(target, number - 1):  # as under --touch
+                raise SystemExit("xbench: a round of tuning has left its trials unmade, so the search cannot go on")
             tune.get(target=target, round=number)
         return self._ask(target, "tuned cells", lambda: [job for job in plan.jobs() if job.is_tuned])
 

@@ -1,6 +1,7 @@
 """Commands on scores: report and audit."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -32,17 +33,20 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Check published figures for the impossible and the suspicious. Exits with 1 on the impossible."""
-    from xbench.report.claims import read_claims
+    from xbench.metrics.names import RANKING_METRICS
+    from xbench.report.claims import are_fractions, read_claims
     from xbench.report.published import audit_claims
 
     findings = audit_claims(claims := read_claims(table))
     impossible = sum(finding.severity == "impossible" for finding in findings)
+    if others := sorted({claim.metric for claim in claims} - set(RANKING_METRICS)):
+        print(
+            f"Only the general rules apply to {', '.join(others)}. It knows {', '.join(RANKING_METRICS)}.",
+            file=sys.stderr,
+        )
     if as_json:
         print(json.dumps([finding._asdict() for finding in findings], indent=1))
     else:
-        print(
-            *findings,
-            f"{len(claims)} figures: {impossible} impossible, {len(findings) - impossible} suspicious",
-            sep="\n",
-        )
+        read = f"{len(claims)} figures, read as {'fractions' if are_fractions(claims) else 'percentages'}"
+        print(*findings, f"{read}: {impossible} impossible, {len(findings) - impossible} suspicious", sep="\n")
     raise typer.Exit(int(impossible > 0))

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from xbench.report.claims import Claim
 
-FLAT_GROWTH = 0.02
+FLAT_GROWTH = 0.03
+"""Hits are flat if they grow by less than this share of what k does."""
 FAR_ABOVE = 10.0
 FEWEST_RIVALS = 2
 ROUNDING = 1e-9
@@ -73,8 +74,9 @@ class Auditor:
         for first, second in _deepening(figures):
             hits, more_hits = first.k * (first.value - first.slack), second.k * (second.value + second.slack)
             most = second.k * (self.ceiling(second.dataset, second.k) or 100)
+            flat = hits * (1 + FLAT_GROWTH * min(second.k / first.k - 1, 1))
             # A ranking that has found nearly all there is has nothing to add.
-            if 0 < hits - ROUNDING <= more_hits < (1 + FLAT_GROWTH) * hits and more_hits < 0.9 * most:
+            if 0 < hits - ROUNDING <= more_hits < flat and more_hits < 0.9 * most:
                 yield (
                     second,
                     f"{_hits(first, second)}: places after {first.k} add next to none, as if lists were short.",
@@ -136,7 +138,7 @@ def _repeated_metric(figures: Figures) -> Iterator[Breach]:
         depths = [k for metric, k in figures if metric == one and k > 1 and (other, k) in figures]
         pairs = (product(figures[one, k], figures[other, k]) for k in depths)
         twins = [next((b for a, b in each if a.value == b.value and 0 < a.value < 100), None) for each in pairs]
-        if len(repeated := [twin for twin in twins if twin]) == len(depths) > 1:
+        if len(repeated := [twin for twin in twins if twin]) > 1:
             listed = " and ".join(map(str, repeated))
             yield repeated[0], f"{listed}, the very figures of {one} at those depths."
 

@@ -10,7 +10,11 @@ from typing import NamedTuple
 from xbench.errors import DataError
 from xbench.metrics.names import RANKING_METRICS
 
-SPELLINGS = {name.lower(): name for name in RANKING_METRICS} | {"precision": "P", "r": "recall"}
+SPELLINGS = {name.lower(): name for name in RANKING_METRICS} | {
+    **dict.fromkeys(["precision", "prec"], "P"),
+    **{"n": "nDCG", "psn": "PSnDCG", "r": "recall", "rec": "recall"},
+}
+LEAST_SLACK = 1e-4  # in points: a dump at full precision still has float32's noise
 BLANKS = ("", "-", "--", "–", "—", "na", "n/a")
 NUMBER = re.compile(r"[-+]?(?=\.?\d)\d*(?:\.(\d*))?(?:[eE]([-+]?\d{1,2}))?", re.ASCII)
 
@@ -54,9 +58,15 @@ def read_claims(path: Path) -> list[Claim]:
         raise DataError(f"{path}, line {reader.line_num}: {error}") from None
     if not claims:
         raise DataError(f"{path} holds no figures")
-    if all(abs(claim.value) <= 1 and not claim.printed.endswith("%") for claim in claims):  # they are fractions
-        return [claim._replace(value=100 * claim.value, slack=100 * claim.slack) for claim in claims]
-    return claims
+    scale = 100 if are_fractions(claims) else 1
+    return [each._replace(value=scale * each.value, slack=max(scale * each.slack, LEAST_SLACK)) for each in claims]
+
+
+def are_fractions(claims: list[Claim]) -> bool:
+    """As printed. One slip above 1 does not make a table of fractions one of percentages."""
+    values = [float(claim.printed.rstrip("% ").replace(",", ".")) for claim in claims]
+    is_marked = any(claim.printed.endswith("%") for claim in claims)
+    return not is_marked and max(values) < 2 and 2 * sum(value <= 1 for value in values) > len(values)
 
 
 def _text_of(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Plots of how a score moves: over training, over a sweep, as labels go missing, and as sets grow."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -49,10 +50,11 @@ class Curves:
         for method in self.titles:
             records = [cell.record for cell in self.cells.get((dataset.name, method), []) if cell.record]
             curves = [curve for record in records if (curve := _curves_in(record.get("history")))][:MOST_CURVES]
-            if curves and curves not in panels.values() and len(panels) < MOST_PANELS:  # a sweep may share one fit
+            if curves and curves not in panels.values():  # a sweep may share one fit
                 panels[method] = curves
         if not panels:
             return
+        left_out, panels = len(panels) - MOST_PANELS, dict(list(panels.items())[:MOST_PANELS])
         canvas = Canvas(len(panels))
         for axes, (method, curves) in zip(canvas.panels, panels.items(), strict=True):
             for name, values in (item for curve in curves for item in curve.items()):
@@ -60,13 +62,14 @@ class Curves:
                 style = "--" if name == "loss" and len(curves[0]) > 1 else "-"
                 axes.plot(steps + 1, np.array(values)[steps], color=self.styles[method].colour, ls=style, lw=0.9)
             shown = "loss" if len(curves[0]) > 1 else next(iter(curves[0])).replace("_", " ")
-            axes.set_title(f"{printable(self.titles[method])}\n{printable(shown)}", linespacing=1.1, pad=2, wrap=False)
+            title = textwrap.wrap(printable(f"{self.titles[method]}: {shown}"), 28 if len(panels) > 1 else 56)
+            axes.set_title("\n".join(title), linespacing=1.1, pad=2, size=7.5 if len(title) < 3 else 15 / len(title))
             axes.set_xlabel("Pass")
             axes.locator_params("x", integer=True)
         caption = (
             f"Training curves, a line for each of the first {MOST_CURVES} splits. "
             "Where there are two losses, the dashed one is on training rows and the solid one on held-out rows."
-        )
+        ) + f" {left_out} more methods' curves are only in the manifest." * (left_out > 0)
         yield canvas.plot(f"{dataset.name}-training-curves", notes.dataset_title(dataset), caption)
 
     def sweeps(self, dataset: DatasetResult) -> Iterator[Plot]:

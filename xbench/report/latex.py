@@ -19,7 +19,8 @@ COMMANDS = {
     **{character: f"{{{character}}}" for character in "[*"},
 }
 LIGATURE_PARTS = "-,'"
-KNOWN_TO_PDFLATEX = "ßæÆøØðÐþÞłŁœŒ–—…‘’“”×°§¶"
+ONLY_IN_T1 = "ðÐþÞąĄęĘįĮųŲ"
+KNOWN_TO_PDFLATEX = "ßæÆøØłŁœŒ–—…‘’“”×°§¶"
 
 
 def escape(text: object) -> str:
@@ -37,6 +38,8 @@ def _printable(character: str) -> str:
     code = f"{{[}}U+{ord(character):04X}]"
     if not character.isprintable():
         return code
+    if character in ONLY_IN_T1:
+        return rf"{{\ifdefined\Umathchar\else\fontencoding{{T1}}\selectfont\fi {character}}}"
     if accented_latin or character in KNOWN_TO_PDFLATEX:
         return character
     return rf"\ifdefined\Umathchar {character}\else{code}\fi{{}}"  # only XeTeX and LuaTeX take all of Unicode

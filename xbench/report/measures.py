@@ -1,8 +1,11 @@
 """How each metric is labelled, printed and compared."""
 
+import math
 from typing import Literal, NamedTuple
 
 from xbench.metrics.names import LABEL_METRICS, RANKING_METRICS
+
+MOST_EXTRA_PLACES = 4
 
 
 class Measure(NamedTuple):
@@ -10,12 +13,13 @@ class Measure(NamedTuple):
     scale: int = 100
     digits: int = 2
     best: Literal["highest", "lowest"] | None = "highest"
+    significant: int = 0
+    """A small value gets more places, to keep this many digits."""
 
     def printed(self, value: float) -> str:
-        """A small time keeps two significant digits."""
         value *= self.scale
-        extra = next((places for places in (2, 1) if 0 < value < 10 ** (1 - places)), 0) if self.digits == 1 else 0
-        return f"{value:.{self.digits + extra}f}"
+        needed = self.significant - 1 - math.floor(math.log10(value)) if self.significant and value > 0 else 0
+        return f"{value:.{min(max(self.digits, needed), self.digits + MOST_EXTRA_PLACES)}f}"
 
     def spread(self, mean: float, std: float) -> str:
         """To as many places as the mean."""
@@ -27,17 +31,20 @@ SETS = {
     "example_F1": Measure("Example F1"),
     "micro_F1": Measure("Micro F1"),
     "macro_F1": Measure("Macro F1"),
-    "hamming_loss": Measure("Hamming loss", digits=3, best="lowest"),
+    "hamming_loss": Measure("Hamming loss", digits=3, best="lowest", significant=3),
     "size_error": Measure("Size error", scale=1, best="lowest"),
     "set_size": Measure("Predicted size", scale=1, best=None),
 }
 COSTS = {
-    "fit_seconds": Measure("Fit, s", 1, 1, None),
-    "predict_seconds": Measure("Predict, s", 1, 1, None),
+    "fit_seconds": Measure("Fit, s", 1, 1, None, 2),
+    "predict_seconds": Measure("Predict, s", 1, 1, None, 2),
     "peak_memory_mb": Measure("Memory, MB", 1, 0, None),
-    "model_mb": Measure("Model, MB", 1, 1, None),
+    "model_mb": Measure("Model, MB", 1, 1, None, 2),
 }
-OTHER_COSTS = {"sets_seconds": Measure("Predict sets, s", 1, 1, None), "cpu_seconds": Measure("CPU, s", 1, 1, None)}
+OTHER_COSTS = {
+    "sets_seconds": Measure("Predict sets, s", 1, 1, None, 2),
+    "cpu_seconds": Measure("CPU, s", 1, 1, None, 2),
+}
 
 
 def measure_of(metric: str) -> Measure:

@@ -69,6 +69,12 @@ def recorded(methods: list[MethodResult]) -> list[str]:
     return sentences
 
 
+def is_optimistic(manifest: Manifest) -> bool:
+    """Whether a search on one split's training rows chose for other splits."""
+    several = {dataset.name for dataset in manifest.datasets if len(dataset.split_fingerprints) > 1}
+    return any(search.tuning.scope == "once" and search.dataset in several for search in manifest.searches)
+
+
 def tuning(manifest: Manifest) -> list[str]:
     """How parameters were chosen, and which methods were left as they were."""
     sentences, searched = [], {search.method for search in manifest.searches}
@@ -78,7 +84,7 @@ def tuning(manifest: Manifest) -> list[str]:
             f"{each.metric} in {each.folds}-fold cross-validation on the training rows of "
             + ("each split." if each.scope == "split" else "the first split.")
         )
-        if each.scope == "once" and any(len(dataset.split_fingerprints) > 1 for dataset in manifest.datasets):
+        if each.scope == "once" and is_optimistic(manifest):
             sentences.append("Some of those rows are test rows of the other splits, whose scores may be optimistic.")
     if searched and (
         untuned := [method_title(each, manifest) for each in manifest.methods if each.name not in searched]

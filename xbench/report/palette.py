@@ -1,5 +1,7 @@
 """Each method's colour and marker, the same in every plot and on the page."""
 
+from collections.abc import Sequence
+from itertools import chain, cycle
 from typing import NamedTuple
 
 from xbench.experiment.results import MethodResult
@@ -16,12 +18,18 @@ class Style(NamedTuple):
 
 
 def styles(methods: list[MethodResult]) -> dict[str, Style]:
-    """The settings of a sweep share their entry's colour."""
+    """The settings of a sweep share their entry's colour, as long as its markers last."""
     entries: dict[str, list[str]] = {}
     for method in methods:
         entries.setdefault(method.entry or method.name, []).append(method.name)
-    return {
-        name: Style(COLOURS[number % len(COLOURS)], MARKERS[(number + place) % len(MARKERS)])
-        for number, names in enumerate(entries.values())
-        for place, name in enumerate(names)
-    }
+    chosen: dict[str, Style] = {}
+    for number, names in enumerate(entries.values()):
+        colours, markers = _starting_at(number, COLOURS), _starting_at(number, MARKERS)
+        offered = [Style(colour, marker) for colour in colours for marker in markers]
+        free = [style for style in offered if style not in chosen.values()]
+        chosen |= zip(names, chain(free, cycle(offered)), strict=False)
+    return chosen
+
+
+def _starting_at(number: int, items: Sequence[str]) -> list[str]:
+    return [items[(number + step) % len(items)] for step in range(len(items))]

@@ -53,10 +53,13 @@ def protocol(standings: Standings) -> str:
         return "Nothing was measured."
     records = [cell.record for cell in manifest.cells if cell.record]
     versions = sorted({record["provenance"]["versions"]["xbench"] for record in records})
+    # Of a model that was trained elsewhere, or tuned on other splits' test rows, that cannot be said.
+    is_watched = all(each.method != "predictions" for each in manifest.methods) and not notes.is_optimistic(manifest)
     subject = f"{len(manifest.methods)} method{'s' * (len(manifest.methods) > 1)}"
     sentences = [
         f"We evaluated {subject} with {' '.join(['xbench', *versions])} on {_listed(list(map(_described, datasets)))}.",
-        "All methods had the same splits, and none saw a test label.",
+        "All methods had the same splits.",
+        *["None was given a split's test labels in training."] * is_watched,
         *notes.dataset_caveats(datasets),
         *(notes.tuning(manifest) or ["Parameters were fixed beforehand, with no search in this experiment."]),
         "We report precision, nDCG and their propensity-scored forms "

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, stdtr
+from scipy.special import chdtrc, ndtr, stdtr
 
 LEVEL = 0.05
 RESAMPLES = 10_000
@@ -11,17 +11,19 @@ MOST_BLOCKS = 2048
 ROUNDING = 1e-12
 
 
-def corrected_t_test(differences: np.ndarray, test_over_train: float) -> np.ndarray:
+def corrected_t_test(differences: np.ndarray, test_over_train: float, step: float = 0) -> np.ndarray:
     """Two-sided p-values for differences by split, along the last axis (Nadeau and Bengio 2003).
 
     Splits share rows, so the variance of a mean over n of them is not s²/n but about s² (1/n + test rows / training
     rows). NaN marks a split that is missing. With fewer than two splits, the p-value is NaN.
+
+    Scores move by whole rows, so a few differences can be equal by chance. s is taken to be at least one such `step`.
     """
     n = np.isfinite(differences).sum(axis=-1)
     with np.errstate(divide="ignore", invalid="ignore"):
         mean = np.nansum(differences, axis=-1) / n
         variance = np.nansum((differences - mean[..., None]) ** 2, axis=-1) / (n - 1)
-        t = np.where(np.abs(mean) < ROUNDING, 0, mean / np.sqrt(variance * (1 / n + test_over_train)))
+        t = np.where(np.abs(mean) < ROUNDING, 0, mean / np.sqrt(variance.clip(min=step**2) * (1 / n + test_over_train)))
     return np.where(n > 1, 2 * stdtr(np.maximum(n - 1, 1), -np.abs(t)), np.nan)
 
 
@@ -39,11 +41,16 @@ class Bootstrap:
         """From (methods, rows) to two-sided p-values for each pair: how often a resample strays as far as 0 is."""
         sums = np.array([np.bincount(self.blocks, row, minlength=self.n_blocks) for row in terms])
         totals, shifts = sums.sum(axis=1), sums @ self.extra_draws.T
-        as_far = [
-            (np.abs(shifts - shift) >= np.abs(totals - total)[:, None] - 1e-6).sum(axis=1)
-            for total, shift in zip(totals, shifts, strict=True)
-        ]
-        return (1 + np.array(as_far)) / (1 + len(self.extra_draws))
+        pairs = zip(totals, shifts, strict=True)
+        return np.array([_share_as_far(np.abs(totals - total), shifts - shift) for total, shift in pairs])
+
+
+def _share_as_far(gaps: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Beyond every resample, the normal tail stands in: Holm's correction would multiply a floor past the level."""
+    as_far = (np.abs(shifts) >= gaps[:, None] - 1e-6).sum(axis=1)
+    shares = (1 + as_far) / (1 + shifts.shape[1])
+    tails = 2 * ndtr(-gaps / shifts.std(axis=1).clip(min=ROUNDING))
+    return np.where(as_far > 0, shares, np.minimum(shares, tails))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

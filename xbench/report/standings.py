@@ -1,5 +1,6 @@
 """Who leads on each dataset and metric, and who cannot be told from the leader."""
 
+import math
 from collections.abc import Collection
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -64,8 +65,10 @@ class Standings:
         best, methods = summaries[names[0]].mean, {method.name: method for method in self.methods}
         standings = {}
         for name, p in zip(names, holm_over_pairs(self._p_values(dataset, names, metric))[0], strict=True):
-            verdict: Literal["best", "tied", "behind", "untested"] = "tied" if p >= LEVEL else "behind"
-            if measure.printed(summaries[name].mean) == measure.printed(best):
+            if not np.isnan(p) and self._wins_shared_splits(dataset, metric, name, names[0]):
+                p = 1.0
+            verdict: Literal["best", "tied", "behind", "untested"] = "behind" if p < LEVEL else "tied"
+            if verdict == "tied" and measure.printed(summaries[name].mean) == measure.printed(best):
                 verdict = "best"
             elif np.isnan(p):
                 verdict = "untested"
@@ -73,12 +76,19 @@ class Standings:
             standings[name] = Standing(methods[name], summaries[name], gap, None if np.isnan(p) else float(p), verdict)
         return standings
 
+    def _wins_shared_splits(self, dataset: DatasetResult, metric: str, name: str, leader: str) -> bool:
+        """A mean over other splits can lead, and a two-sided test would then count its losses in its favour."""
+        own, leaders = (self.values[dataset.name, each, metric] for each in (name, leader))
+        lead = math.fsum(own[split] - leaders[split] for split in own.keys() & leaders.keys())
+        return lead > 0 if measure_of(metric).best == "highest" else lead < 0
+
     def _p_values(self, dataset: DatasetResult, names: list[str], metric: str) -> np.ndarray:
         if len(splits := range(len(dataset.split_fingerprints))) > 1:
             by_method = (self.values[dataset.name, name, metric] for name in names)
             scores = np.array([[values.get(split, np.nan) for split in splits] for values in by_method])
-            ratio = dataset.statistics["test_rows"] / dataset.statistics["train_rows"]
-            return corrected_t_test(scores[:, None] - scores, ratio)
+            train, test, labels = (dataset.statistics[name] for name in ("train_rows", "test_rows", "labels"))
+            step = 1 / test / (labels if metric == "hamming_loss" else 1)
+            return corrected_t_test(scores[:, None] - scores, test / train, step)
 
         p_values, (kind, _, k) = np.full((len(names), len(names)), np.nan), metric.partition("@")
         tested = [place for place, name in enumerate(names) if (dataset.name, name) in self.hits]

@@ -16,6 +16,7 @@ from xbench.report.table import Entry, Figure, Row, Table, text
 UNITS = "percent, mean ± sample standard deviation"
 PAIR = "autoregressive and non-autoregressive"
 AGAINST_PUBLISHED = (19, 20)
+PUBLISHED_DEPTHS = (1, 3, 5)
 
 
 def build_tables(standings: Standings) -> list[Table]:
@@ -114,6 +115,7 @@ def _mean_ranks(number: int, standings: Standings) -> Table:
         f"Nemenyi's critical difference at the 5% level is {first.test.critical_difference:.2f} ranks.",
         *["With so few datasets the test has little power, and its p-value is rough."] * (len(datasets) < 10),
         *notes.recorded(methods),
+        *notes.tuning(standings.manifest),
     ]
     groups = [("Mean rank", rows), ("Friedman's test", tests)]
     return Table(number, "Mean ranks across datasets. 1 is the best.", ["Figure", "Of", *found], groups, sentences)
@@ -157,7 +159,7 @@ def _search_entries(searches: list[SearchResult]) -> list[Entry]:
 
 
 def _against_published(number: int, name: str, comparer: Comparer) -> Table:
-    standings, groups = comparer.standings, []
+    standings, manifest, groups = comparer.standings, comparer.manifest, []
     sources: dict[str, dict[str, None]] = defaultdict(dict)
 
     def entries(dataset: DatasetResult, method: MethodResult, k: int) -> list[Entry]:
@@ -172,22 +174,17 @@ def _against_published(number: int, name: str, comparer: Comparer) -> Table:
             Entry(Figure(difference)),
         ]
 
+    ks = [k for k in standings.ks if k in PUBLISHED_DEPTHS]
     for dataset in filter(is_standard, standings.datasets):
         rows = [
-            Row(
-                notes.method_title(method, standings.manifest),
-                [e for k in standings.ks for e in entries(dataset, method, k)],
-            )
+            Row(notes.method_title(method, manifest), [entry for k in ks for entry in entries(dataset, method, k)])
             for method in standings.methods
         ]
         rows = [row for row in rows if not all(entry.is_blank for entry in row.entries)]
         groups += [(notes.dataset_title(dataset), rows)] if rows else []
-    headings = [heading for k in standings.ks for heading in (f"{name}@{k}", "Publ.", "Diff.")]
+    headings = [f"{name}@{k} {kind}" for k in ks for kind in ("measured", "published", "difference")]
     sentences = [note for note in comparer.notes(groups, []) if not note.startswith("†")]
-    sentences += [
-        f"† Published, not measured here. {', '.join(titles)}: {source}." for source, titles in sources.items()
-    ]
+    sentences += [f"† Published, not measured here. {', '.join(own)}: {source}." for source, own in sources.items()]
+    sentences += notes.recorded(standings.methods) + notes.tuning(manifest)
     caption = f"{name}@k, measured against published: percent. Published figures come from other splits and other code."
-    return Table(
-        number, caption, ["Dataset", "Method", *headings], groups, sentences + notes.recorded(standings.methods)
-    )
+    return Table(number, caption, ["Dataset", "Method", *headings], groups, sentences)
