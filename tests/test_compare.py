@@ -76,7 +76,9 @@ def test_other_propensities_leave_out_the_metrics_that_use_them(colleague):
     assert ("P@1" in metrics, "PSP@1" in metrics, len(results.manifest.unpaired)) == (True, False, 1)
 
 
-@pytest.mark.parametrize(("given", "message"), [("nowhere", "has no manifest.json"), ("results/mine", "would replace")])
+@pytest.mark.parametrize(
+    ("given", "message"), [("~nobody-here/x", "has no manifest.json"), ("results/mine", "would replace")]
+)
 def test_a_bad_folder_is_refused_before_anything_runs(isolated, given, message):
     write_experiment(["generated"], ["popularity"], compare=given)
     with pytest.raises(xbench.ConfigError, match=message):

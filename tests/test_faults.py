@@ -105,7 +105,7 @@ def test_running_out_of_memory_is_a_result_until_the_limit_is_raised(isolated):
     for text in (output, Path("reports/mine/index.html").read_text(), Path("reports/mine/tables.tex").read_text()):
         assert "child was stopped on 1 of 1 splits of tags: it ran out of memory, and the limit was 0.6 GB" in text
         assert "estimate did not start on 1 of 1 splits of tags: it would need about 1,024." in text
-    assert "<td>out of memory</td>\n<td>too large</td>" in Path("reports/mine/index.html").read_text()
+    assert "| out of memory | too large |" in Path("reports/mine/tables/table2.md").read_text()
     assert "2 done, 0 running, 0 failed, 0 waiting" in invoke("status")
 
     Path("mended").touch()

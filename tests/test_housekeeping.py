@@ -70,7 +70,7 @@ def test_progress_is_bars_on_a_terminal_and_lines_elsewhere(on_terminal, jobs, m
     monkeypatch.setenv("TTY_COMPATIBLE", str(int(on_terminal)))
     monkeypatch.setenv("TERM", "xterm")
     display = Display()
-    display.expect(jobs, n_done=0)
+    display.expect("cells", jobs, n_done=0)
     run_cell(jobs[0]).save(jobs[0].path)
     with lock(jobs[1].log, wait=False):
         display.start()

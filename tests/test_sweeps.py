@@ -11,6 +11,7 @@ from xbench.experiment.config import load_experiment, shipped_experiments
 from xbench.experiment.jobs import fit_jobs
 from xbench.experiment.planning import make_plan
 from xbench.experiment.preparation import read_if_needed
+from xbench.experiment.provenance import take_peak_memory_mb
 from xbench.experiment.runner import run_cell
 
 FUSSY = """import numpy as np
@@ -47,6 +48,17 @@ def test_a_sweep_of_prediction_shares_a_fit_and_gives_what_fits_of_its_own_would
     assert all(np.array_equal(cell.labels, run_cell(job).labels) for cell, job in zip(cells(), jobs, strict=True))
     assert not np.array_equal(cells()[0].labels, cells()[1].labels)
     assert len(list(Path("reports/mine/plots").glob("generated-sweep-knn-*.pdf"))) == 2
+
+
+def test_cells_of_one_fit_have_each_their_own_peak_of_memory(isolated, quick_inspection):
+    write_plugin(
+        "fussy",
+        FUSSY.replace("        return np.eye", "        np.ones(2**24 * (self.first == 1))\n        return np.eye"),
+    )
+    write_experiment(["generated"], [{"method": "fussy", "sweep": {"first": [0, 1, 2]}}], splits=1)
+    take_peak_memory_mb()  # that of earlier tests
+    before, greedy, after = run_here().scores.query("metric == 'peak_memory_mb'").value
+    assert greedy > max(before, after) + 64
 
 
 @pytest.mark.slow

@@ -11,7 +11,9 @@ from xbench.data.dataset import Dataset
 from xbench.data.formats import write_dataset
 from xbench.data.splits import Split, cut_fold
 from xbench.experiment.config import Tuning
+from xbench.experiment.inspection import built
 from xbench.experiment.search import Trial, best_setting, search
+from xbench.report import notes
 
 GRID = {"a": [1, 2, 3], "b": [1, 2]}
 LEANING = """import numpy as np
@@ -135,6 +137,31 @@ def test_bad_settings_are_refused_before_anything_runs(isolated, quick_inspectio
         planned()
 
 
+def test_a_method_with_nothing_to_search_on_one_dataset_is_called_untuned_there(isolated, quick_inspection):
+    fixed = {"method": "ridge", "per_dataset": {"g": {"alpha": 2, "scaling": "unit"}}}
+    write_experiment(
+        ["generated", {"name": "g", "dataset": "generated"}], [fixed], splits=1, tune={"folds": 2, "trials": 1}
+    )
+    assert notes.tuning(run_here().manifest)[-1] == "Not tuned: Ridge on g (generated)."
+
+
+def test_a_grid_of_tuples_gives_tuples(isolated, quick_inspection):
+    write_plugin(
+        "leaning", LEANING.replace("np.array([-3, 0, 3])", "[(1, 1), (1, 2)]").replace("lean=3", "lean=(1, 1)")
+    )
+    write_experiment(["generated"], ["leaning"], splits=1, tune=True)
+    plan = planned()
+    assert plan.methods[0].grids["generated"]["lean"] == [[1, 2]]
+    assert built(plan.methods[0].source, plan.folds()[-1].params).lean == (1, 2)
+
+
+@pytest.mark.slow
+def test_a_round_that_makes_nothing_is_the_last(isolated):
+    write_experiment(["generated"], ["ridge"], splits=1, tune={"folds": 2, "trials": 1})
+    planned()
+    assert "tuning has made no progress" in run("--touch", succeeds=False)
+
+
 @pytest.mark.slow
 def test_the_workflow_tunes_in_rounds_survives_a_failed_trial_and_resumes(isolated):
     write_plugin("leaning", LEANING)
@@ -148,6 +175,8 @@ def test_the_workflow_tunes_in_rounds_survives_a_failed_trial_and_resumes(isolat
     assert Path("fits.txt").read_text().split() == ["750"] * 4 + ["1500"]
     assert "Folds of the trials so far: 6 done, 0 running, 2 failed" in invoke("status")
     assert "Found 0 unused cells" in invoke("prune")
+    run("--dry-run")
+    assert "wrote" in invoke("export", "mine", "--method", "leaning")
 
     Path("fits.txt").unlink()
     run(succeeds=False)

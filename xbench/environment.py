@@ -9,6 +9,11 @@ PACKAGE = Path(__file__).resolve().parent
 PATH_VARIABLES = ("XBENCH_CATALOGUE", "XBENCH_CACHE", "XBENCH_CELLS")
 
 
+def expanded(path: str) -> Path:
+    """With ~ as the home folder. `Path.expanduser` would raise on a name such as ~backup.txt."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def bundled(name: str) -> Path:
     """The Snakefile, or a folder beside it: inside the package if installed, at the root of a checkout if not."""
     inside = PACKAGE / "bundled"
@@ -16,7 +21,7 @@ def bundled(name: str) -> Path:
 
 
 def data_folders() -> list[Path]:
-    return [Path(folder).expanduser() for folder in os.environ.get("XBENCH_DATA", "").split(os.pathsep) if folder]
+    return [expanded(folder) for folder in os.environ.get("XBENCH_DATA", "").split(os.pathsep) if folder]
 
 
 def cache_folder() -> Path:
@@ -52,4 +57,4 @@ def share_checkout() -> None:
 
 def _path(name: str) -> Path | None:
     value = os.environ.get(name)
-    return Path(value).expanduser() if value else None
+    return expanded(value) if value else None

@@ -42,7 +42,7 @@ def train(job_file: Path) -> bool:
     failed = attempt(FitJob.read(job_file))
     for job in failed:
         if job.fold:
-            write_text(job.failure_receipt, "")
+            write_text(job.failure_mark, "")
     return all(job.fold for job in failed)
 
 

@@ -16,7 +16,7 @@ from xbench import environment
 from xbench.errors import XbenchError, describe
 from xbench.experiment.config import shipped_experiments
 from xbench.experiment.gpus import visible_gpus
-from xbench.experiment.jobs import RECEIPTS, CellJob, FitJob, fit_job_path, fit_jobs
+from xbench.experiment.jobs import RECEIPTS, CellJob, FitJob, failures_folder, fit_job_path, fit_jobs
 from xbench.experiment.locks import lock_folder
 from xbench.experiment.plan import Plan
 from xbench.experiment.planning import plan_experiment
@@ -62,6 +62,7 @@ class Targets:
         if not self.is_dry_run:
             plan.save(plan.path)
             sign_in(plan.cells_folder)
+            shutil.rmtree(failures_folder(plan.experiment.name), ignore_errors=True)
         for dataset in plan.datasets:
             dataset.job.save(dataset.folder / "job.json")
             if not dataset.is_ready:
@@ -84,14 +85,14 @@ class Targets:
         for number in count(1):
             if not (receipts := self.trial_receipts(target, number)):
                 break
-            if number > 1 and receipts == self.trial_receipts(target, number - 1):  # as under --touch
-                raise SystemExit("xbench: a round of tuning has left its trials unmade, so the search cannot go on")
+            if number > 1 and set(receipts) & set(self.trial_receipts(target, number - 1)):
+                raise SystemExit("xbench: tuning has made no progress, as under --touch or on a node with less memory")
             tune.get(target=target, round=number)
         return self._ask(target, "tuned cells", lambda: [job for job in plan.jobs() if job.is_tuned])
 
     def trial_receipts(self, target: str, number: int) -> list[str]:
         def untried() -> list[CellJob]:
-            return [fold for fold in self.plan(target).folds() if not fold.failure_receipt.exists()]
+            return [fold for fold in self.plan(target).folds() if not fold.failure_mark.exists()]
 
         return self._ask(target, f"folds of round {number}", untried)
 

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from xbench.environment import expanded
 from xbench.errors import ConfigError
 from xbench.experiment.config import MethodConfig
 from xbench.experiment.registry import BUILT_IN, MethodSource, find_method
@@ -35,7 +36,7 @@ def with_settings(config: MethodConfig, params: dict[str, Any], settings: dict[s
 
 
 def predictions_file(config: MethodConfig, folder: Path, dataset: str, split: int) -> Path:
-    return folder / Path(filled(str(config.predictions), {"dataset": dataset, "split": split})).expanduser()
+    return folder / expanded(filled(str(config.predictions), {"dataset": dataset, "split": split}))
 
 
 def command_files(config: MethodConfig, folder: Path, settings: dict[str, Any]) -> list[Path]:

@@ -104,11 +104,11 @@ class _Process:
         from xbench.experiment.cell import Cell
         from xbench.experiment.runner import run_cells
 
-        cells = run_cells(jobs, lambda: self.supervisor.peak_memory_mb, lambda: setattr(self.has_fitted, "value", True))
+        cells = run_cells(jobs, self.supervisor.take_peak_memory_mb, lambda: setattr(self.has_fitted, "value", True))
         try:
             for job, cell in zip(jobs, cells, strict=False):
                 if cell.shortfall and job is not jobs[0]:
-                    return  # the peak may be an earlier cell's
+                    return  # an earlier cell may have left memory in use
                 cell.save(job.path)
         except (MemoryError, RuntimeError) as error:
             if isinstance(error, RuntimeError) and "can't allocate memory" not in str(error):  # torch's words

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_
 
 from xbench import environment
 from xbench.data.catalogue import Layout, Propensity
+from xbench.environment import expanded
 from xbench.errors import ConfigError, refuse_unknown, unknown
 from xbench.experiment.limits import Limits
 from xbench.metrics.names import RANKING_METRICS, parse_metric
@@ -184,7 +185,9 @@ class Experiment(Schema):
     limits: Limits = Limits()
     published: Literal["none", "fill", "beside"] = "none"
     tune: Annotated[Tuning | None, BeforeValidator(_as_tuning)] = None
-    compare: Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
+    compare: Annotated[
+        list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])
+    ] = []
     templates: str | None = None
     plots: bool = True
 
@@ -209,7 +212,7 @@ def shipped_experiments() -> dict[str, Path]:
 
 def find_experiment(name_or_path: str, folder: Path) -> Path:
     """A shipped experiment by its name, or a file by its path from `folder`."""
-    shipped, file = shipped_experiments(), folder / Path(name_or_path).expanduser()
+    shipped, file = shipped_experiments(), folder / expanded(name_or_path)
     if name_or_path in shipped or file.is_file():
         return shipped.get(name_or_path, file)
     if file.suffix or "/" in name_or_path:

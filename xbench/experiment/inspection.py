@@ -79,12 +79,18 @@ def built(source: MethodSource, params: dict[str, Any]) -> "Method":
         if parameter.default is parameter.empty:
             raise ConfigError(f"parameter {name} must be a keyword with a default")
     refuse_unknown("parameter", params, signature)
+    # A job's file has no tuples.
+    params = {name: _like(signature[name].default, value) for name, value in params.items()}
     model = method(**params)
     for name in signature:
         if not hasattr(model, name):
             raise ConfigError(f"__init__ must store each parameter under its own name: add self.{name} = {name}")
     checked = model.checked_params()
     return method(**{name: checked[name] for name in params})
+
+
+def _like(default: Any, value: Any) -> Any:
+    return tuple(value) if isinstance(default, tuple) and isinstance(value, list) else value
 
 
 def _answer(question: Question) -> Answer:

@@ -99,6 +99,7 @@ class CellJob(Document):
     dataset: str
     method: str
     """Their names in the experiment."""
+    experiment: str
     source: MethodSource
     source_hash: str
     libraries: dict[str, str] = {}
@@ -169,9 +170,9 @@ class CellJob(Document):
         return self.path.with_suffix(".log")
 
     @property
-    def failure_receipt(self) -> Path:
-        """Marks a fold of a trial as having failed in the latest run, so that its search goes on without it."""
-        return RECEIPTS / f"{self.key}.failed"
+    def failure_mark(self) -> Path:
+        """Says that this fold failed in its experiment's latest run, so that its search goes on without it."""
+        return failures_folder(self.experiment) / self.key
 
 
 class FitJob(Document):
@@ -198,6 +199,10 @@ def fit_jobs(cells: Iterable[CellJob]) -> list[FitJob]:
 
 def fit_job_path(key: str) -> Path:
     return WORK / "cells" / f"{key}.json"
+
+
+def failures_folder(experiment: str) -> Path:
+    return WORK / "failures" / experiment
 
 
 def plan_path(experiment: str) -> Path:

@@ -137,6 +137,7 @@ class Plan(Document):
         return CellJob(
             dataset=name,
             method=method.name,
+            experiment=self.experiment.name,
             source=method.source,
             source_hash=method.source_hash,
             libraries=method.libraries,

@@ -5,7 +5,7 @@ from typing import Any
 
 from xbench.data.catalogue import Entry, Layout, load_catalogue, look_up
 from xbench.data.local_files import filter_beside
-from xbench.environment import cells_folder
+from xbench.environment import cells_folder, expanded
 from xbench.errors import ConfigError
 from xbench.experiment.adapters import command_files, params_of, predictions_file, source_of
 from xbench.experiment.config import DatasetConfig, Experiment, find_experiment, load_experiment, shipped_experiments
@@ -42,7 +42,7 @@ def make_plan(experiment: Experiment, folder: Path, other_folders: dict[str, Pat
     """
     catalogue, folders = load_catalogue(), {"compare": folder, "templates": folder} | (other_folders or {})
     datasets = [_plan_dataset(config, experiment, catalogue, folder) for config in experiment.datasets]
-    templates = folders["templates"] / Path(experiment.templates).expanduser() if experiment.templates else None
+    templates = folders["templates"] / expanded(experiment.templates) if experiment.templates else None
     if templates and not templates.is_dir():
         raise ConfigError(f"templates: there is no folder {templates}")
     return Plan(
@@ -71,7 +71,11 @@ def _plan_methods(experiment: Experiment, datasets: list[PlannedDataset], folder
     for (method, dataset), answer in zip(pairs, _ask([(*pair, {}) for pair in pairs]), strict=True):
         method.by_dataset[dataset] = answer
         method.libraries |= wrapped_versions(method.name, answer.wraps)
-        if method.config.rank_by == "propensity" and not answer.probabilistic and method.config.method:
+        if (
+            method.config.rank_by == "propensity"
+            and not answer.probabilistic
+            and (method.config.method or method.config.sklearn)
+        ):
             raise ConfigError(f"method {method.name}: `rank_by: propensity` needs scores that are probabilities")
     if experiment.tune:
         _plan_grids(pairs)
@@ -151,7 +155,7 @@ def _plan_dataset(
     if entry:
         origin = Origin(dataset=config.dataset, entry=entry, official=official)
     else:
-        paths = {key: str((folder / Path(path).expanduser()).absolute()) for key, path in config.paths().items()}
+        paths = {key: str((folder / expanded(path)).absolute()) for key, path in config.paths().items()}
         if (
             official
             and config.test

@@ -8,6 +8,7 @@ import re
 import resource
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.metadata import distribution, version
 from pathlib import Path
 from types import SimpleNamespace
@@ -38,6 +39,14 @@ def peak_memory_mb() -> float:
     if high_water_mark := _field_of("/proc/self/status", "VmHWM"):
         return int(high_water_mark.split()[0]) / 2**10
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def take_peak_memory_mb() -> float:
+    """The peak since the last call. Only Linux can forget an earlier one."""
+    peak = peak_memory_mb()
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
+    return peak
 
 
 def model_size_mb(model: Any) -> float | None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from xbench.environment import bundled
+from xbench.environment import bundled, expanded
 from xbench.errors import ConfigError, XbenchError
 from xbench.experiment.config import Experiment
 from xbench.experiment.registry import find_method
@@ -18,7 +18,7 @@ def recorded_folder(given: str, folder: Path) -> Path:
     """`reference` is the shipped one. Else it is a path from `folder`, or the name of an experiment that ran here."""
     if given == SHIPPED:
         return bundled("results") / SHIPPED
-    places = [folder / Path(given).expanduser(), results_folder(given)]
+    places = [folder / expanded(given), results_folder(given)]
     return next((place for place in places if (place / "manifest.json").is_file()), places[0])
 
 

@@ -20,7 +20,7 @@ from xbench.experiment.inspection import built
 from xbench.experiment.jobs import CellJob
 from xbench.experiment.keys import file_hash, source_shapes
 from xbench.experiment.limits import GB, Limits, Shortfall, memory_limit_gb
-from xbench.experiment.provenance import model_size_mb, peak_memory_mb, provenance
+from xbench.experiment.provenance import model_size_mb, peak_memory_mb, provenance, take_peak_memory_mb
 from xbench.experiment.registry import wrapped_versions
 from xbench.experiment.rows import open_split
 from xbench.experiment.stopwatch import Stopwatch, timed
@@ -64,17 +64,23 @@ def run_cells(
         model.fit(data.X_train, data.Y_train)
     logger.info("fitted in %.1f s", fitting.seconds)
     on_fit()
+
+    def take_peak() -> float:
+        return max(take_peak_memory_mb(), peak_with_children())
+
+    fitting_peak = take_peak()
     for job in jobs:
         if job is not first:
             logger.info("%s, from the same fit", job.description)
             wanted = built(job.source, _arguments(job))
             model.set_params(**{name: getattr(wanted, name) for name in job.predict_params})
-        cell = _rank(job, model, data, fitting, peak_with_children)
+            take_peak()  # that of the cell before
+        cell = _rank(job, model, data, fitting, lambda: max(fitting_peak, take_peak()))
         _check_imports(job, own_files)
         yield cell
 
 
-def _rank(job: CellJob, model: Method, data: Data, fitting: Stopwatch, peak_with_children: Callable[[], float]) -> Cell:
+def _rank(job: CellJob, model: Method, data: Data, fitting: Stopwatch, peak_mb: Callable[[], float]) -> Cell:
     shape = data.n_test_rows, data.Y_train.shape[1]
     with timed() as ranking:
         ranked = model.predict_topk(data.X_test, min(job.depth, shape[1]))
@@ -87,7 +93,7 @@ def _rank(job: CellJob, model: Method, data: Data, fitting: Stopwatch, peak_with
         "predict_seconds": ranking.seconds,
         **({} if sets is None else {"sets_seconds": choosing.seconds}),
         "cpu_seconds": fitting.cpu_seconds + ranking.cpu_seconds,
-        "peak_memory_mb": max(peak_memory_mb(), peak_with_children()),
+        "peak_memory_mb": peak_mb(),
     }
     # A peak can be too brief for the supervisor to see.
     if costs["peak_memory_mb"] * 2**20 > memory_limit_gb(job.limits.memory_gb) * GB:

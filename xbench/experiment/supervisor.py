@@ -39,10 +39,10 @@ class Supervisor:
         self._context = multiprocessing.get_context("fork")
         self._peak = self._context.RawValue(ctypes.c_double)
 
-    @property
-    def peak_memory_mb(self) -> float:
-        """Of all the processes together, as far as polling has seen. The work can read it too."""
-        return float(self._peak.value) / 2**20
+    def take_peak_memory_mb(self) -> float:
+        """Of all the processes together since the last call, as far as polling has seen. The work can call it too."""
+        peak, self._peak.value = self._peak.value, 0
+        return float(peak) / 2**20
 
     def run(self, work: Callable[[], int]) -> Ending:
         """`work` returns the exit code."""

@@ -73,7 +73,7 @@ class Tuner:
 
     def _score(self, job: CellJob, k: int, trial: Trial) -> float | None:
         if not is_settled(job):
-            if job.failure_receipt.exists():
+            if job.failure_mark.exists():
                 raise XbenchError(f"{cause_of_failure(job)} (log: {job.log})")
             return None
         cell = Cell.read(job.path, job.key)

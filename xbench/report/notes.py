@@ -1,6 +1,7 @@
 """The words beside the numbers: what a dataset is, how it was split, and what is missing and why."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from xbench.experiment.results import CellResult, DatasetResult, Manifest, MethodResult
 
@@ -77,7 +78,7 @@ def is_optimistic(manifest: Manifest) -> bool:
 
 def tuning(manifest: Manifest) -> list[str]:
     """How parameters were chosen, and which methods were left as they were."""
-    sentences, searched = [], {search.method for search in manifest.searches}
+    sentences = []
     for each in dict.fromkeys(search.tuning for search in manifest.searches):
         sentences.append(
             f"Parameters were chosen by {each.search} search, with a budget of {each.trials} trials a method, for "
@@ -86,11 +87,17 @@ def tuning(manifest: Manifest) -> list[str]:
         )
         if each.scope == "once" and is_optimistic(manifest):
             sentences.append("Some of those rows are test rows of the other splits, whose scores may be optimistic.")
-    if searched and (
-        untuned := [method_title(each, manifest) for each in manifest.methods if each.name not in searched]
-    ):
-        sentences.append(f"Not tuned: {', '.join(untuned)}.")
+    if sentences and (untuned := list(_untuned(manifest))):
+        sentences.append(f"Not tuned: {'; '.join(untuned)}.")
     return sentences
+
+
+def _untuned(manifest: Manifest) -> Iterator[str]:
+    searched, pairs = {(search.dataset, search.method) for search in manifest.searches}, manifest.cells_by_pair()
+    for method in manifest.methods:
+        own = [dataset for dataset in manifest.datasets if (dataset.name, method.name) in pairs]
+        if left := [dataset_title(dataset) for dataset in own if (dataset.name, method.name) not in searched]:
+            yield method_title(method, manifest) + f" on {', '.join(left)}" * (len(left) < len(own))
 
 
 def failed_trials(manifest: Manifest) -> list[str]:
