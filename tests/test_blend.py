@@ -28,6 +28,7 @@ def test_a_features_weight_is_its_strongest_correlation_whatever_its_scale():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("approximate", [False, True])
 def test_it_beats_ridge_and_its_probabilities_are_calibrated(approximate):
     data = generate(2500, 300, 30, features_a_row=25, seed=2)

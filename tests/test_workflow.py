@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 from driving import cells, command, manifest, run, run_here, trained, write_experiment
 from stand_ins import entry, repository_text, stand_in
@@ -15,6 +16,7 @@ from xbench.environment import bundled
 from xbench.report import paper
 
 
+@pytest.mark.slow
 def test_the_papers_command_goes_from_downloads_to_seven_tables(server, isolated, monkeypatch):
     for name in ("Snakefile", "workflows", "profiles"):
         (isolated / name).symlink_to(bundled(name))

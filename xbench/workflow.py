@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NoReturn
 
 from xbench import environment
 from xbench.errors import XbenchError, describe
@@ -86,7 +86,7 @@ class Targets:
             if not (receipts := self.trial_receipts(target, number)):
                 break
             if number > 1 and set(receipts) & set(self.trial_receipts(target, number - 1)):
-                raise SystemExit("xbench: tuning has made no progress, as under --touch or on a node with less memory")
+                _stop("tuning has made no progress, as under --touch or on a node with less memory than this one")
             tune.get(target=target, round=number)
         return self._ask(target, "tuned cells", lambda: [job for job in plan.jobs() if job.is_tuned])
 
@@ -161,7 +161,13 @@ def _without_traceback() -> Iterator[None]:
     try:
         yield
     except (XbenchError, OSError) as error:
-        raise SystemExit(f"xbench: {describe(error)}") from None
+        _stop(describe(error))
+
+
+def _stop(message: str) -> NoReturn:
+    """Once jobs are running, Snakemake would swallow the message of a SystemExit."""
+    print(f"xbench: {message}", file=sys.stderr)
+    raise SystemExit(1)
 
 
 def _hush_snakemake() -> None:

@@ -6,7 +6,6 @@ datasets:
   - {name: bibtex-40, dataset: bibtex, missing_labels: 0.4}
   - {name: bibtex-60, dataset: bibtex, missing_labels: 0.6}
   - {dataset: delicious, splits: 1}
-  - {name: delicious-30, dataset: delicious, splits: 1, missing_labels: 0.3}
   - {name: delicious-60, dataset: delicious, splits: 1, missing_labels: 0.6}
 methods:
   - seq2seq

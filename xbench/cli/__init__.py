@@ -28,6 +28,7 @@ for _command in (
 
 def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="xbench")
     except (XbenchError, OSError) as error:

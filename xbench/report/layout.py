@@ -8,8 +8,8 @@ from itertools import groupby
 from xbench.report.table import Entry, Row, Table
 
 MOST_METHODS_ACROSS = 9
-PAGE_POINTS, CHARACTER_POINTS, GAP_POINTS = 500, 4.3, 6
-"""For 8-point type. A narrower page shrinks a table to fit."""
+PAGE_POINTS, CHARACTER_POINTS, GAP_POINTS = 550, 4.3, 6
+"""For 8-point type. A table shrinks to fit the page, by up to a tenth on a wide one."""
 PAGE_LINES = 48
 LINE_CHARACTERS, HEADING_CHARACTERS, NOTE_CHARACTERS = 32, 12, 85
 
