@@ -17,7 +17,9 @@ from xbench.report.curves import _curves_in
 from xbench.report.palette import styles
 from xbench.report.plain_tables import escape_markdown
 from xbench.report.plots import pareto_front
+from xbench.report.prose import answer
 from xbench.report.render import render
+from xbench.report.standings import Standings
 
 ONE = [dataset("bibtex")], {"nar": [0.5] * 3}
 
@@ -127,6 +129,12 @@ def test_the_tables_of_many_methods_fit_a_plain_article(tmp_path, program):
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     (tmp_path / "mine.tex").write_text(rf"{preamble}\begin{{document}}{inputs}\end{{document}}")
     assert "continued" in compiled(tmp_path, "mine.tex", program)
+
+
+def test_the_answer_passes_over_the_leaders_own_other_ranking():
+    made_up = results([dataset("bibtex")], {"a": [0.7] * 3, "a-ps": [0.69] * 3, "b": [0.6] * 3})
+    made_up.manifest.methods[1].method, made_up.manifest.methods[1].by_propensity = "a", True
+    assert answer(Standings(made_up), made_up.manifest.datasets[0]).sentences[0] == "It is 10.00 points ahead of b."
 
 
 def test_twenty_methods_differ_in_colour_or_marker():

@@ -61,13 +61,13 @@ def test_changing_the_test_labels_changes_no_ranking(isolated, quick_inspection)
     Path("train.txt").write_text(repository_text(data.X[:200], data.Y[:200]))
     Path("true.txt").write_text(repository_text(data.X[200:], data.Y[200:]))
     Path("false.txt").write_text(repository_text(data.X[200:], data.Y[200:][::-1][:, ::-1]))
-    neural = [{"method": name, "params": {"epochs": 3}} for name in ("mlp", "seq2seq", "nar")]
+    neural = [{"method": name, "params": {"epochs": 3}} for name in ("mlp", "seq2seq", "nar", "blend")]
     datasets = [{"name": f"{name}-labels", "train": "train.txt", "test": f"{name}.txt"} for name in ("true", "false")]
     write_experiment(datasets, ["popularity", "ridge", *neural])
 
     run_here()
     stored = cells()
-    for true, false in zip(stored[:5], stored[5:], strict=True):
+    for true, false in zip(stored[:6], stored[6:], strict=True):
         assert np.array_equal(true.labels, false.labels)
         assert np.array_equal(true.scores, false.scores)
         assert true.sets is None or (true.sets != false.sets).nnz == 0

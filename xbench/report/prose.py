@@ -27,6 +27,9 @@ def answer(standings: Standings, dataset: DatasetResult) -> Answer:
         return notes.method_title(standing.method, standings.manifest)
 
     leader, *others = ranked
+    # A method's ranking by propensity is no rival of its plain one.
+    kin = leader.method.method, not leader.method.by_propensity
+    others = [each for each in others if (each.method.method, each.method.by_propensity) != kin] or others
     sentences = ["It is the only method with a result, so there is nothing to compare."]
     if others:
         second = others[0]
