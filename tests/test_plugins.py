@@ -84,6 +84,7 @@ def test_a_new_plugin_passes_learns_and_replaces_nothing(isolated, small):
         ("    def fit", "    def estimate_memory(self): ...\n    def fit", "fit", "estimate_memory()", "fit"),
         ("-np.cumsum", "np.cumsum", "shapes", "not ranked best first", "best first"),
         ("np.arange(k), -1", "0, -1", "shapes", "more than once", "each label once"),
+        ("np.arange(k), -1", "-1, -1", "shapes", "no row has a single label", "pad a short list"),
         ("return labels, -np.cumsum(np.ones(labels.shape), axis=1)", "return labels", "shapes", "a pair", "two (rows"),
         (
             "np.arange(k), -1",

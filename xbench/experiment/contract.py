@@ -81,6 +81,7 @@ def _ranking(model: Method) -> None:
     model.fit(X, Y)
     for k in (1, K, Y.shape[1] + 3):
         labels, scores = _ranked(model, X_test, Y.shape[1], k)
+        _require(bool((labels != PADDING).any()), f"no row has a single label in its ranking, for k = {k}")
     if model.probabilistic:
         ranked = scores[labels != PADDING]
         _require(
