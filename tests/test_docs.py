@@ -10,6 +10,9 @@ import yaml
 from driving import invoke, run_here, write_experiment, write_plugin
 from scipy.sparse import csr_array, save_npz
 
+from xbench.experiment.results import Results
+from xbench.report.standings import Standings
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROGRAM = """#!/bin/sh
@@ -45,6 +48,24 @@ def test_a_plugin_takes_its_place_in_the_reference(isolated, quick_inspection, r
     manifest = run_here(splits=2, plots=False).manifest
     assert manifest.unpaired == []
     assert len(manifest.cells) == 2 * len(manifest.methods) > 40
+
+
+def test_the_readmes_table_and_the_committed_report_are_those_of_the_committed_scores(isolated):
+    invoke("report", "reference", "--no-plots")
+    for table in Path("reports/reference/tables").iterdir():
+        assert table.read_bytes() == (ROOT / table).read_bytes(), table
+
+    standings = Standings(Results.read(ROOT / "results" / "reference"))
+    names = {method.title: method.name for method in standings.methods}
+    rows = re.findall(r"^\| (\S+) \| (\d.*) \|$", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert len(rows) > 3
+    for title, figures in rows:
+        means = [
+            standings.summaries[each.name, names[title], f"P@{k}"].mean
+            for each in standings.datasets
+            for k in (1, 3, 5)
+        ]
+        assert re.findall(r"[\d.]+", figures) == [f"{100 * mean:.1f}" for mean in means]
 
 
 def test_the_plugin_pages_commands_and_plugin(isolated):
