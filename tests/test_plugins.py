@@ -60,6 +60,12 @@ def test_a_sound_plugin_passes(text, isolated):
     assert "FAILED" not in invoke("check", "plugins/mine.py")
 
 
+def test_a_methods_progress_does_not_bury_the_verdict(isolated):
+    *checks, verdict = command("xbench", "check", "pdsparse").splitlines()
+    assert {line.split()[0] for line in checks} == {"ok"}
+    assert verdict == "pdsparse keeps the contract."
+
+
 def test_a_new_plugin_passes_learns_and_replaces_nothing(isolated, small):
     invoke("new", "my-idea")
     assert "my-idea keeps the contract" in invoke("check", "my-idea", "--params", "{popularity: 0.2}")

@@ -2,6 +2,7 @@
 
 import faulthandler
 import json
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -50,6 +51,7 @@ def check(
     from xbench.schema import parse_yaml
 
     faulthandler.enable(file=2)
+    logging.getLogger().setLevel(logging.WARNING)  # the progress of so many fits would bury the verdict
     source = find_method(Path(name).stem, Path(name).parent) if name.endswith(".py") else find_method(name, plugins)
     settings = parse_yaml(params.encode(), "--params")
     try:
