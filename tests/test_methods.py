@@ -20,6 +20,7 @@ from xbench.experiment.registry import BUILT_IN
 from xbench.solvers.scaling import Scaler
 
 QUICK = {"epochs": 2, "width": 16}
+EMITTING = QUICK | {"epochs": 6, "learning_rate": 0.05}  # with less, a chain ends every sequence at once
 BASELINES = {
     **{name: (name, {}) for name in ("ridge", "plst", "cplst", "cs", "mlcssp", "leml", "pdsparse", "sleec")},
     "sleec-clusters": ("sleec", {"clusters": 3, "learners": 2, "dimension": 8}),
@@ -44,9 +45,9 @@ VARIANTS = (
         "nar": ("nar", QUICK),
         "nar-slots": ("nar", QUICK | {"repair": "slots", "rounds": 2}),
         "seq2seq": ("seq2seq", QUICK),
-        "seq2seq-lstm-emitted": ("seq2seq", QUICK | {"cell": "lstm", "ranking": "emitted", "order": "rare"}),
-        "seq2seq-continued": ("seq2seq", QUICK | {"ranking": "continued", "order": "random"}),
-        "seq2seq-filled": ("seq2seq", QUICK | {"ranking": "filled", "order": "frequent", "beam": 1}),
+        "seq2seq-lstm-emitted": ("seq2seq", EMITTING | {"cell": "lstm", "ranking": "emitted", "order": "rare"}),
+        "seq2seq-continued": ("seq2seq", EMITTING | {"ranking": "continued", "order": "random"}),
+        "seq2seq-filled": ("seq2seq", EMITTING | {"ranking": "filled", "order": "frequent", "beam": 1}),
     }
 )
 
