@@ -6,6 +6,8 @@ datasets:
   - {name: bibtex-40, dataset: bibtex, missing_labels: 0.4}
   - {name: bibtex-60, dataset: bibtex, missing_labels: 0.6}
   - {dataset: delicious, splits: 1}
+  - {name: delicious-20, dataset: delicious, splits: 1, missing_labels: 0.2}
+  - {name: delicious-40, dataset: delicious, splits: 1, missing_labels: 0.4}
   - {name: delicious-60, dataset: delicious, splits: 1, missing_labels: 0.6}
 methods:
   - seq2seq
