@@ -46,7 +46,8 @@ def compare(results: Results) -> bool:
             scores = 100 * values[dataset, ROWS[metric], f"{metric}@{k}"]
             lead = scores.mean() - record(dataset, metric, k)
             all_met &= lead > 0
-            print(f"  {metric}@{k} {scores.mean():.2f} ± {scores.std():.2f} ({lead:+.2f}){'  MISSED' * (lead <= 0)}")
+            verdict = "" if lead > 0 else "  MISSED"
+            print(f"  {metric}@{k} {scores.mean():.2f} ± {scores.std():.2f} ({lead:+.2f}){verdict}")
         seconds = values[dataset, "blend", "cpu_seconds"]
         all_met &= seconds.max() <= budget
         print(f"  {seconds.mean():.0f} CPU seconds a split; the slowest is {seconds.max() / budget:.2f} of the budget")
